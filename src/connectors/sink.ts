@@ -1,0 +1,65 @@
+import type { Batch } from '../duck/batch';
+import type { Column } from '../model/column';
+import type { Condition } from '../model/condition';
+import type { Json } from '../model/json';
+
+/** How far one writer of a target has got. It is stored in the target, in the same commit as the data. */
+export interface Checkpoint {
+  /** Counts this writer's commits from 1. */
+  sequence: number;
+  /** Names the step that committed, so that a repeat of the step can tell that it is done. */
+  token: string;
+  /** The rows that the step wrote. */
+  rows: number;
+  /** A watermark, offsets or files seen. Opaque to the sink, and up to a few megabytes. */
+  state?: Json;
+}
+
+export type WriteMode =
+  | { kind: 'append' }
+  | { kind: 'replace' }
+  /** Removes the rows that meet `where`, then appends. */
+  | { kind: 'replaceWhere'; where: readonly Condition[] }
+  /**
+   * Replaces rows by key. Of staged rows with one key, the greatest `orderBy` wins. A NULL key fails.
+   * `deleteMarker` is a BOOLEAN column of the batches, not of the target; where it is true the key is removed.
+   */
+  | { kind: 'upsert'; keys: readonly string[]; orderBy?: readonly string[]; deleteMarker?: string };
+
+export interface Write {
+  /**
+   * The batches' columns. The commit creates a missing target with them, adds those that it lacks and widens those
+   * that are wider here; a column that only the target has gets NULL. A `replace` of files takes exactly these.
+   */
+  columns: readonly Column[];
+  mode: WriteMode;
+}
+
+/** Rows that are in the sink but not yet visible. Plain data, so that another process can commit them. */
+export interface Staged {
+  /** As counted by the sink. */
+  rows: number;
+  bytes: number;
+  /** The sink's own note of where they are. */
+  handle: Json;
+}
+
+/** `overtaken`: another attempt has committed since the checkpoint was read, and this one changed nothing. */
+export type CommitOutcome = 'committed' | 'overtaken';
+
+/** A target table or folder, opened for one writer. */
+export interface Sink {
+  checkpoint(): Promise<Checkpoint | undefined>;
+  /** The target's columns under their original names, or undefined when it does not exist. */
+  columns(): Promise<Column[] | undefined>;
+  /** The type that `columns` would report for this column once this sink had created it. */
+  storedType(column: Column): string;
+  stage(write: Write, batches: AsyncIterable<Batch>): Promise<Staged>;
+  /**
+   * Makes the staged rows and the checkpoint visible together, if the stored sequence is still one below `next`'s.
+   * With nothing staged it still applies the mode, so an empty `replace` empties the target.
+   */
+  commit(write: Write, staged: readonly Staged[], next: Checkpoint): Promise<CommitOutcome>;
+  /** Removes staged rows that will never be committed. Never call it after a commit whose outcome is unknown. */
+  discard(staged: readonly Staged[]): Promise<void>;
+}

@@ -1,0 +1,50 @@
+import type { Batch } from '../duck/batch';
+import type { Column } from '../model/column';
+import type { Condition, Operand } from '../model/condition';
+import type { Json } from '../model/json';
+
+export interface SourceShape {
+  columns: Column[];
+  /** The primary key, or else a unique key without NULLs. Empty when there is none. */
+  keys: string[];
+  /** From the catalogue's statistics, where they are cheap to ask for. */
+  estimatedRows?: number;
+}
+
+export interface ReadRequest {
+  /** The columns to read, in this order; by default all. */
+  columns?: readonly string[];
+  where?: readonly Condition[];
+  /** Hand over rows that do not fit their columns' types in `Batch.rejected`, instead of failing. */
+  setAside?: boolean;
+}
+
+/** What a source that keeps its own position has had since then. */
+export interface Changes {
+  columns: Column[];
+  batches: AsyncIterable<Batch>;
+  /** Where the next read starts. Committed with the data. */
+  position: Json;
+  /** The batches hold everything, so they replace the target. */
+  isSnapshot: boolean;
+  /** Set when rows are the latest state of these keys, to be upserted. */
+  keys?: string[];
+  /** A BOOLEAN column of the batches, not among `columns`, that is true where the key was deleted. */
+  deleteMarker?: string;
+  /** The read was bounded, and more is waiting. */
+  more: boolean;
+}
+
+/** A table, query or set of files, opened for one load. `source.filter` applies to every method. */
+export interface Source {
+  describe(): Promise<SourceShape>;
+  read(request: ReadRequest): AsyncIterable<Batch>;
+  /**
+   * The least or greatest value, as exact text that a condition takes back; undefined when there is none.
+   * The greatest leaves out values that an open transaction could still fall below, where the source can tell.
+   */
+  bound(end: 'min' | 'max', of: Operand, where?: readonly Condition[]): Promise<string | undefined>;
+  count(where?: readonly Condition[]): Promise<number>;
+  /** New files, table versions or tracked changes since `position`; undefined when there is nothing new. */
+  changes?(position: Json | undefined, request: Omit<ReadRequest, 'where'>): Promise<Changes | undefined>;
+}

@@ -1,0 +1,9 @@
+/** A bounded piece of a table. It can be read any number of times until the next batch is asked for. */
+export interface Batch {
+  /** A DuckDB SELECT that gives the rows, under their columns' names and types. */
+  sql: string;
+  /** How many rows `sql` gives, as counted by whoever made the batch. */
+  rows: number;
+  /** Rows that could not be read: a SELECT of the VARCHAR columns `_error` and `_row`. */
+  rejected?: { sql: string; rows: number };
+}

@@ -1,0 +1,33 @@
+import { join } from 'node:path';
+import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
+import { quoteText } from './quote';
+import { scratchRoot } from './scratch';
+
+let shared: Promise<DuckDBInstance> | undefined;
+
+/** A new connection to the process's one DuckDB, which is loaded on first use. */
+export async function connect(): Promise<DuckDBConnection> {
+  shared ??= createInstance();
+  return (await shared).connect();
+}
+
+async function createInstance(): Promise<DuckDBInstance> {
+  const { DuckDBInstance } = await import('@duckdb/node-api');
+  const instance = await DuckDBInstance.create(':memory:', {
+    memory_limit: process.env.PENSTOCK_DUCKDB_MEMORY ?? '640MB',
+    temp_directory: join(scratchRoot(), 'spill'),
+    autoinstall_known_extensions: 'false',
+    autoload_known_extensions: 'false',
+    allow_community_extensions: 'false',
+  });
+  const connection = await instance.connect();
+  // Users' expressions run here, so the instance is confined to the scratch folder and its settings are locked.
+  await connection.run(`
+    SET GLOBAL TimeZone = 'UTC';
+    SET GLOBAL Calendar = 'gregorian';
+    SET allowed_directories = [${quoteText(scratchRoot())}];
+    SET enable_external_access = false;
+    SET lock_configuration = true`);
+  connection.closeSync();
+  return instance;
+}

@@ -1,0 +1,122 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { DuckDBConnection } from '@duckdb/node-api';
+import pLimit from 'p-limit';
+import type { Column } from '../model/column';
+import { messageOf, permanentError, transientError } from '../model/failure';
+import type { Json } from '../model/json';
+import { connect } from './instance';
+import { scratchRoot } from './scratch';
+
+export type Row = Record<string, Json>;
+export type Parameter = string | number | bigint | boolean | null;
+
+/** Loads download side by side, but only two statements run at once: that is what bounds DuckDB's memory. */
+const gate = pLimit(2);
+
+/** One load's DuckDB connection, temporary tables and scratch files. Nothing is opened until it is used. */
+export class Workspace {
+  private connection?: Promise<DuckDBConnection>;
+  private folder?: string;
+  private names = 0;
+  /** A connection runs one statement at a time, and one that waited for it would hold a place at the gate. */
+  private readonly inTurn = pLimit(1);
+
+  /** `signal` aborts when the load is cancelled, times out or loses its lease. Connectors stop on it too. */
+  constructor(readonly signal: AbortSignal = new AbortController().signal) {}
+
+  /** A new path in the scratch folder. Remove a large file as soon as it has served. */
+  file(extension: string): string {
+    if (this.folder === undefined) {
+      this.folder = join(scratchRoot(), randomUUID());
+      mkdirSync(this.folder);
+    }
+    return join(this.folder, `${++this.names}.${extension}`);
+  }
+
+  /** A new name for a `CREATE TEMP TABLE` or view. It needs no quoting. */
+  tempName(purpose: string): string {
+    return `_penstock_${purpose}_${++this.names}`;
+  }
+
+  /** Runs statements, and returns how many rows the last one changed or copied. */
+  run(sql: string, parameters?: Parameter[]): Promise<number> {
+    return this.use(async (connection) => (await connection.run(sql, parameters)).rowsChanged);
+  }
+
+  /** A small result, with every digit intact: see `exactJson`. */
+  async rows<R = Row>(sql: string, parameters?: Parameter[]): Promise<R[]> {
+    const { exactJson } = await import('./exact-json');
+    const reader = await this.use((connection) => connection.runAndReadAll(sql, parameters));
+    return reader.convertRowObjects(exactJson) as R[];
+  }
+
+  async count(select: string): Promise<number> {
+    const [row] = await this.rows<{ n: number }>(`SELECT count(*) AS n FROM (${select}\n)`);
+    return row?.n ?? 0;
+  }
+
+  async describe(select: string): Promise<Column[]> {
+    const rows = await this.rows<{ column_name: string; column_type: string }>(`DESCRIBE ${select}`);
+    return rows.map((row) => ({ name: row.column_name, type: row.column_type, nullable: true }));
+  }
+
+  /** A result of any size, about 2,000 rows at a time. Another statement on this workspace would end it early. */
+  async *stream(select: string): AsyncGenerator<Json[][]> {
+    const { exactJson } = await import('./exact-json');
+    const result = await this.use((connection) => connection.stream(select));
+    for (;;) {
+      const chunk = await this.use(() => result.fetchChunk());
+      if (!chunk || chunk.rowCount === 0) return;
+      yield chunk.convertRows(exactJson);
+    }
+  }
+
+  /** Lends out the connection itself, under the gate. */
+  use<T>(action: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+    return this.inTurn(async () => {
+      const connection = await (this.connection ??= connect());
+      return gate(async () => {
+        this.signal.throwIfAborted();
+        const interrupt = () => {
+          connection.interrupt();
+        };
+        this.signal.addEventListener('abort', interrupt);
+        try {
+          return await action(connection);
+        } catch (error) {
+          this.signal.throwIfAborted();
+          throw classify(error);
+        } finally {
+          this.signal.removeEventListener('abort', interrupt);
+        }
+      });
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.inTurn(async () => (await this.connection)?.closeSync());
+    if (this.folder !== undefined) await rm(this.folder, { recursive: true, force: true });
+  }
+}
+
+export async function withWorkspace<T>(action: (work: Workspace) => Promise<T>, signal?: AbortSignal): Promise<T> {
+  const work = new Workspace(signal);
+  try {
+    return await action(work);
+  } finally {
+    await work.close();
+  }
+}
+
+function classify(error: unknown): unknown {
+  const text = messageOf(error);
+  if (!/^(?:Failed to [\w ]+: )?[A-Z][\w ]* Error: /.test(text)) return error;
+  // DuckDB ends a message with the statement, which is Penstock's and not the user's.
+  const message = text.replace(/\n+LINE \d+:[\s\S]*$/, '');
+  if (text.includes('Out of Memory Error')) return transientError('OUT_OF_MEMORY', message, error);
+  if (text.includes('No space left on device')) return transientError('DISK_FULL', message, error);
+  return permanentError(text.includes('Conversion Error') ? 'BAD_VALUE' : 'SQL_ERROR', message, error);
+}

@@ -1,0 +1,38 @@
+import { configError } from './failure';
+import { didYouMean } from './nearest';
+
+export interface Column {
+  name: string;
+  /** A DuckDB type, spelt as DESCRIBE spells it: BIGINT, DECIMAL(18,4), TIMESTAMP WITH TIME ZONE, VARCHAR[]. */
+  type: string;
+  nullable: boolean;
+  /** The most characters or bytes that a database column holds. */
+  maxLength?: number;
+  /** The database's own type, so that a sink of the same kind can create the same column. */
+  native?: { dialect: string; type: string };
+}
+
+export const TIMESTAMPTZ = 'TIMESTAMP WITH TIME ZONE';
+
+/** Finds a column by its exact name, or else ignoring case. */
+export function findColumn<C extends { name: string }>(columns: readonly C[], name: string): C | undefined {
+  const lower = name.toLowerCase();
+  return columns.find((column) => column.name === name) ?? columns.find((c) => c.name.toLowerCase() === lower);
+}
+
+/** Like `findColumn`, but fails, naming the `setting` that asked for the column. */
+export function requireColumn<C extends { name: string }>(columns: readonly C[], name: string, setting: string): C {
+  const column = findColumn(columns, name);
+  if (column) return column;
+  const names = columns.map((known) => known.name);
+  throw configError('COLUMN_MISSING', `${setting}: there is no column "${name}".${didYouMean(name, names)}`);
+}
+
+export function decimalOf(type: string): { precision: number; scale: number } | undefined {
+  const match = /^DECIMAL\((\d+),\s*(\d+)\)$/.exec(type);
+  return match ? { precision: Number(match[1]), scale: Number(match[2]) } : undefined;
+}
+
+export const isIntegerType = (type: string): boolean => /^U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/.test(type);
+
+export const isTemporalType = (type: string): boolean => /^(DATE|TIMESTAMP[A-Z_ ]*)$/.test(type);

@@ -1,0 +1,21 @@
+import { z } from 'zod';
+import { fileSourceOptions } from './file-options';
+import { lakeSinkOptions } from './lake-options';
+import { sqlSinkOptions, sqlSourceOptions } from './sql-options';
+
+const connection = z.string().min(1).describe('The name of a connection.');
+
+export const SourceSpec = z.strictObject({
+  connection,
+  ...sqlSourceOptions,
+  ...fileSourceOptions,
+  filter: z.string().min(1).optional().describe("A condition in the source's own SQL; for files, in DuckDB's."),
+  types: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe('DuckDB types to read columns as, by name. VARCHAR keeps any value whole.'),
+});
+export type SourceSpec = z.output<typeof SourceSpec>;
+
+export const SinkSpec = z.strictObject({ connection, ...sqlSinkOptions, ...lakeSinkOptions });
+export type SinkSpec = z.output<typeof SinkSpec>;

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { LoadSpec } from './copy';
+import { Duration } from './duration';
+import { SinkSpec, SourceSpec } from './endpoints';
+
+export const DEFAULT_PIPELINE = 'default';
+
+/** The name of an object, a connection or a pipeline. */
+export const Id = z
+  .string()
+  .min(1)
+  .max(160)
+  .regex(/^[^\p{Cc}\s](?:[^\p{Cc}]*[^\p{Cc}\s])?$/u, 'must not hold control characters, or start or end with a space');
+
+const RetrySpec = z.strictObject({
+  attempts: z.int().min(1).max(20).default(4).describe('How often to try when a failure is transient.'),
+  delay: Duration.default('2s').describe('The first wait. Each later one is three times as long, up to 10 minutes.'),
+});
+
+/** One row of the control table, with the defaults merged in. A key of its own makes it a kind other than a copy. */
+export const ObjectSpec = z.strictObject({
+  id: Id.describe('Names the object, and by default its target.'),
+  description: z.string().optional().describe('A note for people.'),
+  enabled: z.boolean().default(true).describe('A disabled object is left out of runs.'),
+  priority: z.int().default(0).describe('Highest first, then the order of insertion.'),
+  pipeline: Id.default(DEFAULT_PIPELINE).describe('The pipeline that schedules it.'),
+  dependsOn: z.array(Id).default([]).describe('Objects that must succeed first when they are in the same run.'),
+  retry: RetrySpec.prefault({}),
+  timeout: Duration.optional().describe('Stop an attempt that takes longer.'),
+  source: SourceSpec.optional(),
+  sink: SinkSpec.optional(),
+  load: LoadSpec.prefault({}),
+});
+export type ObjectSpec = z.output<typeof ObjectSpec>;

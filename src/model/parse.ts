@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { configError } from './failure';
+import { isRecord } from './json';
+import { didYouMean } from './nearest';
+
+/** One thing wrong with a value, at a path of keys. */
+export interface Problem {
+  path: (string | number)[];
+  message: string;
+}
+
+export type Parsed<T> = { ok: true; value: T } | { ok: false; problems: Problem[] };
+
+/** Checks a value against a schema, and words each problem for the person who wrote the value. */
+export function check<S extends z.ZodType>(schema: S, value: unknown): Parsed<z.output<S>> {
+  const result = schema.safeParse(value);
+  if (result.success) return { ok: true, value: result.data };
+  // The wording needs each issue's input and schema, and collecting them is too slow for the common, valid case.
+  const issues = schema.safeParse(value, { error: wordIssue }).error?.issues ?? result.error.issues;
+  return { ok: false, problems: issues.flatMap((issue) => problemsOf(issue, [])) };
+}
+
+/** Like `check`, but fails with every problem. `what` names the value, as in `object "Invoice"`. */
+export function parse<S extends z.ZodType>(schema: S, value: unknown, what: string, code = 'INVALID'): z.output<S> {
+  const result = check(schema, value);
+  if (result.ok) return result.value;
+  throw configError(code, `${what}: ${result.problems.map(describeProblem).join(' ')}`);
+}
+
+export function describeProblem({ path, message }: Problem): string {
+  const field = path.map((key, at) => (typeof key === 'number' ? `[${key}]` : at > 0 ? `.${key}` : key)).join('');
+  const sentence = /[.?]$/.test(message) ? message : `${message}.`;
+  return field === '' ? sentence : `${field}: ${sentence}`;
+}
+
+function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'unrecognized_keys') {
+    const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
+    return issue.keys.map((key) => `unknown key "${key}".${didYouMean(key, known)}`).join(' ');
+  }
+  if (issue.code === 'invalid_type' && issue.input === undefined) return 'is required';
+  if (issue.code === 'invalid_value') return `must be one of ${issue.values.map(String).join(', ')}`;
+  return undefined;
+}
+
+function problemsOf(issue: z.core.$ZodIssue, base: PropertyKey[]): Problem[] {
+  const fullPath = [...base, ...issue.path];
+  if (issue.code === 'invalid_union') {
+    // Where only one alternative has the value's outer type, its problems say more than "invalid input".
+    const fitting = issue.errors.filter((all) => !all.some((one) => one.code === 'invalid_type' && !one.path.length));
+    if (fitting.length === 1) return fitting.flat().flatMap((inner) => problemsOf(inner, fullPath));
+  }
+  const path = fullPath.map((key) => (typeof key === 'number' ? key : String(key)));
+  return [{ path, message: issue.message }];
+}
+
+/** Merges maps key by key, with `over` winning. Lists and plain values are replaced whole. */
+export function mergeDeep(base: unknown, over: unknown): unknown {
+  if (!isRecord(base) || !isRecord(over)) return over === undefined ? base : over;
+  const keys = new Set([...Object.keys(base), ...Object.keys(over)]);
+  return Object.fromEntries([...keys].map((key) => [key, mergeDeep(base[key], over[key])]));
+}

@@ -1,0 +1,59 @@
+import { configError } from './failure';
+
+/** The app's settings: environment variables in Azure and on a workstation alike. */
+export type Settings = Readonly<Record<string, string | undefined>>;
+
+const REFERENCE = /\$\{([A-Za-z_][\w.:-]*)\}/g;
+const SECRET_KEY = /password|pwd|accountkey|sharedaccess(?:key|signature)|secret|token|sig/.source;
+const SECRET_PAIR = new RegExp(
+  `((?:^|[\\s;?&_])(?:${SECRET_KEY})\\s*=\\s*)(\\{[^}]*\\}|"[^"]*"|'[^']*'|[^;&\\s]+)`,
+  'gi',
+);
+const URL_PASSWORD = /(:\/\/[^:/@\s]*:)([^\s/]+)(?=@)/g;
+const SHORTEST_SECRET = 4;
+
+const seenSecrets = new Set<string>();
+
+export const isReference = (text: string): boolean => text !== '' && text.replace(REFERENCE, '') === '';
+
+function secretsIn(text: string): string[] {
+  return [...text.matchAll(SECRET_PAIR), ...text.matchAll(URL_PASSWORD)].map((match) => match[2] ?? '');
+}
+
+/** Whether text spells out a password, key or token, where it should refer to a setting. */
+export function holdsSecret(text: string): boolean {
+  return secretsIn(text).some((secret) => !isReference(secret.replace(/^["']|["']$/g, '')));
+}
+
+/** Makes `redact` hide a value, and any password inside it, from now on. */
+export function rememberSecret(value: string): void {
+  for (const secret of [value, ...secretsIn(value)]) {
+    if (secret.length >= SHORTEST_SECRET) seenSecrets.add(secret);
+  }
+}
+
+/** Replaces each `${NAME}` with that setting. `where` names the field, for the message when one is missing. */
+export function resolveReferences(text: string, settings: Settings, where: string): string {
+  return text.replace(REFERENCE, (_reference, name: string) => {
+    const value = settings[name];
+    if (value) return value;
+    throw configError(
+      'SETTING_MISSING',
+      `${where} refers to the setting ${name}, which is not set. Set it as an environment variable or an app setting.`,
+    );
+  });
+}
+
+/** Like `resolveReferences`, for a field whose settings are secret. */
+export function resolveSecret(text: string, settings: Settings, where: string): string {
+  const resolved = resolveReferences(text, settings, where);
+  for (const [, name = ''] of text.matchAll(REFERENCE)) rememberSecret(settings[name] ?? '');
+  return resolved;
+}
+
+/** Hides known secrets and anything shaped like one. All text passes through here before a log, state or reply. */
+export function redact(text: string): string {
+  const longestFirst = [...seenSecrets].sort((a, b) => b.length - a.length);
+  const withoutKnown = longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+  return withoutKnown.replace(SECRET_PAIR, '$1***').replace(URL_PASSWORD, '$1***');
+}

@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { Duration } from './duration';
+
+/** The keys of `source` that databases read. */
+export const sqlSourceOptions = {
+  schema: z.string().min(1).optional().describe("The table's schema."),
+  table: z.string().min(1).optional().describe('A table or view.'),
+  query: z.string().min(1).optional().describe("A SELECT in the source's own SQL, instead of a table."),
+  isolation: z
+    .enum(['readUncommitted', 'readCommitted', 'repeatableRead', 'serializable', 'snapshot'])
+    .optional()
+    .describe("The isolation level of reads; by default the database's."),
+  changeTracking: z.boolean().optional().describe("Read SQL Server's Change Tracking, deletes included."),
+  idleTimeout: Duration.optional().describe('Give up on a link that sends nothing for this long; 10m by default.'),
+};
+
+/** The keys of `sink` that databases read. */
+export const sqlSinkOptions = {
+  schema: z.string().min(1).optional().describe("The table's schema."),
+  table: z.string().min(1).optional().describe("The target table; by default the object's id."),
+  preCopyScript: z.string().min(1).optional().describe('SQL that runs first in the transaction that commits a load.'),
+};

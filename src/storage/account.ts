@@ -1,0 +1,53 @@
+import type { TokenCredential } from '@azure/identity';
+import { configError } from '../model/failure';
+import { rememberSecret, type Settings } from '../model/secrets';
+
+/** How to reach one service of a storage account. */
+export type ServiceAccess = { connectionString: string } | { url: string; credential: TokenCredential };
+
+/** The app's own account: PENSTOCK_STORAGE, or else the Functions host's. Each takes the host's forms of setting. */
+const ACCOUNT_SETTINGS = ['PENSTOCK_STORAGE', 'AzureWebJobsStorage'];
+
+export function hasOwnAccount(settings: Settings): boolean {
+  return ACCOUNT_SETTINGS.some((name) => settings[name] || serviceUrl(settings, name, 'blob'));
+}
+
+export function ownAccount(settings: Settings, service: 'blob' | 'table'): ServiceAccess {
+  for (const name of ACCOUNT_SETTINGS) {
+    const connectionString = settings[name];
+    if (connectionString) {
+      rememberSecret(connectionString);
+      return { connectionString };
+    }
+    const url = serviceUrl(settings, name, service);
+    if (url) return { url, credential: appCredential(settings) };
+  }
+  throw configError(
+    'STORAGE_MISSING',
+    'No storage account is set. Set AzureWebJobsStorage to a connection string, or AzureWebJobsStorage__accountName.',
+  );
+}
+
+function serviceUrl(settings: Settings, name: string, service: string): string | undefined {
+  const account = settings[`${name}__accountName`];
+  return settings[`${name}__${service}ServiceUri`] ?? (account && `https://${account}.${service}.core.windows.net`);
+}
+
+let credential: Promise<TokenCredential> | undefined;
+
+/**
+ * The one identity of the process: in Azure its managed identity, and elsewhere the Azure CLI's login.
+ * No credential chain is used, since those probe a metadata address.
+ */
+export function appCredential(settings: Settings): TokenCredential {
+  return {
+    getToken: async (scopes, options) => (await (credential ??= createCredential(settings))).getToken(scopes, options),
+  };
+}
+
+async function createCredential(settings: Settings): Promise<TokenCredential> {
+  const { AzureCliCredential, ManagedIdentityCredential } = await import('@azure/identity');
+  if (!settings.IDENTITY_ENDPOINT) return new AzureCliCredential();
+  const clientId = settings.AZURE_CLIENT_ID ?? settings.AzureWebJobsStorage__clientId;
+  return new ManagedIdentityCredential(clientId ? { clientId } : {});
+}

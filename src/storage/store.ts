@@ -1,0 +1,32 @@
+import type { Readable } from 'node:stream';
+
+export interface StoredFile {
+  /** From the store's root, with forward slashes. */
+  path: string;
+  size: number;
+  /** Milliseconds since 1970. */
+  modifiedAt: number;
+}
+
+/** Files under one root, in a folder or a Blob container. A path that leaves the root is refused. */
+export interface Store {
+  /** Where the root is, for messages. Holds no secret. */
+  readonly location: string;
+  /** The same store, rooted at one of its folders. */
+  within(folder: string): Store;
+  /** The files whose path starts with `prefix`, at any depth, in the order of their paths. */
+  list(prefix?: string): AsyncIterable<StoredFile>;
+  stat(path: string): Promise<StoredFile | undefined>;
+  /** A small file's bytes, or undefined when it does not exist. */
+  read(path: string): Promise<Buffer | undefined>;
+  stream(path: string): Promise<Readable>;
+  download(path: string, localFile: string): Promise<void>;
+  /** Makes or replaces a file, so that readers see all of it or none. May consume `localFile`. */
+  upload(localFile: string, path: string): Promise<void>;
+  /** Like `upload`, from memory or a stream. */
+  write(path: string, content: Buffer | string | Readable): Promise<void>;
+  /** Makes a file only if it does not exist. Of several racers, one gets true. */
+  create(path: string, content: Buffer | string): Promise<boolean>;
+  /** Removing a missing file succeeds. */
+  remove(path: string): Promise<void>;
+}

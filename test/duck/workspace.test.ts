@@ -1,0 +1,51 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { quoteName, quoteText } from '../../src/duck/quote';
+import { Workspace } from '../../src/duck/workspace';
+import { newWorkspace } from '../support/places';
+import { tempFolder } from '../support/temp';
+
+const work = newWorkspace();
+
+it('returns every digit', async () => {
+  const [row] = await work.rows(`SELECT 5::BIGINT AS small, 9007199254740993 AS big,
+    1234567890123456789.01 AS amount, TIMESTAMPTZ '1969-12-31 23:00:00.000001-00:30' AS instant, [7::BIGINT] AS list`);
+  expect(row).toEqual({
+    small: 5,
+    big: '9007199254740993',
+    amount: '1234567890123456789.01',
+    instant: '1969-12-31T23:30:00.000001Z',
+    list: [7],
+  });
+});
+
+it('keeps any text as text', async () => {
+  const text = `a'b"c\\\0; DROP`;
+  expect(await work.rows(`SELECT ${quoteText(text)} AS ${quoteName('x"y')}`)).toEqual([{ 'x"y': text }]);
+});
+
+it('reads and writes its scratch folder, and nothing else', async () => {
+  const inside = quoteText(work.file('parquet'));
+  expect(await work.run(`COPY (FROM range(3)) TO ${inside}`)).toBe(3);
+  expect(await work.count(`FROM read_parquet(${inside})`)).toBe(3);
+
+  const outside = join(tempFolder(), 'private.csv');
+  writeFileSync(outside, 'a\n1\n');
+  await expect(work.rows(`FROM read_csv(${quoteText(outside)})`)).rejects.toThrow(/Permission Error/);
+  await expect(work.run('SET enable_external_access = true')).rejects.toThrow(/locked/);
+});
+
+it('streams a long result in chunks', async () => {
+  const sizes = [];
+  for await (const chunk of work.stream('FROM range(5000)')) sizes.push(chunk.length);
+  expect(sizes).toEqual([2048, 2048, 904]);
+});
+
+it('stops a running statement when its signal aborts', async () => {
+  const abort = new AbortController();
+  const stoppable = new Workspace(abort.signal);
+  const endless = stoppable.rows('SELECT sum(hash(range)) FROM range(1000000000000)');
+  setTimeout(() => abort.abort(new Error('cancelled')), 200);
+  await expect(endless).rejects.toThrow('cancelled');
+  await stoppable.close();
+});

@@ -1,0 +1,18 @@
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const { mkdtempSync } = require('node:fs');
+const { tmpdir } = require('node:os');
+const { join } = require('node:path');
+
+/** Gives the whole test run one temporary folder and one in-memory Azurite. */
+module.exports = async function globalSetup() {
+  process.env.PENSTOCK_TEST_TMP = mkdtempSync(join(tmpdir(), 'penstock_test_'));
+  const azurite = spawn(process.execPath, [join(__dirname, 'azurite-process.js')], {
+    cwd: process.env.PENSTOCK_TEST_TMP,
+    stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+  });
+  globalThis.azurite = azurite;
+  const [first] = await Promise.race([once(azurite, 'message'), once(azurite, 'exit')]);
+  if (typeof first !== 'string') throw new Error(`Azurite ended with code ${first} before it listened.`);
+  process.env.PENSTOCK_TEST_STORAGE = first;
+};

@@ -1,0 +1,12 @@
+import { randomBytes } from 'node:crypto';
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** A new folder that is removed when the test run ends. */
+export const tempFolder = () => mkdtempSync(join(process.env.PENSTOCK_TEST_TMP, 't'));
+
+/** A name that no other test uses, valid for a table, a container or a database. */
+export const uniqueName = () => `t${randomBytes(6).toString('hex')}`;
+
+/** The connection string of the Azurite that all tests share. */
+export const testStorage = () => process.env.PENSTOCK_TEST_STORAGE;
