@@ -1,0 +1,112 @@
+import type { Column } from '../../model/column';
+import type { Sql } from './sql';
+
+export interface TableName {
+  /** By default the session's own. */
+  schema?: string;
+  table: string;
+}
+
+export interface ColumnDefinition {
+  name: string;
+  /** In the database's own SQL. */
+  type: string;
+  nullable: boolean;
+}
+
+export type Comparison = '=' | '>' | '>=' | '<' | '<=';
+
+/** How a dialect spells strings, names and comments, beyond '...', "...", -- and block comments. */
+export interface Lexis {
+  brackets?: boolean;
+  backticks?: boolean;
+  backslashEscapes?: boolean;
+  /** $tag$...$tag$ and E'...'. */
+  dollarQuotes?: boolean;
+  hashComments?: boolean;
+  nestedComments?: boolean;
+}
+
+/**
+ * The SQL of reads. A `column` comes from the driver's catalogue, so its `native` is set. Its `type` is what it is
+ * read as, which `source.types` may have changed. An `expression` is SQL of that column's native type.
+ */
+export interface ReadDialect {
+  /** The select-list item that gives the value in the form that the driver's `read` expects. */
+  selectItem(column: Column, expression: string): string;
+  /** The expression as it must be ordered and compared, where that is not the expression itself. */
+  comparable?(column: Column, expression: string): string;
+  /** The least or greatest of a comparable expression over all rows, as exact text that `compare` takes back. */
+  boundText(column: Column, end: 'min' | 'max', expression: string): string;
+  /** Compares a comparable expression with a `Condition`'s value, in the column's own type. See `parseMoment`. */
+  compare(column: Column, expression: string, is: Comparison, value: string): Sql;
+  /** A condition that leaves out values which an open transaction could still fall below, as for rowversion. */
+  settled?(column: Column, expression: string): string | undefined;
+  /** The greatest of the values that are not NULL. */
+  greatest(expressions: readonly string[]): string;
+  /** The value of an `@Name` marker, which is ISO 8601 text for a slice's bounds. */
+  parameter(value: string): Sql;
+  /** Makes a user's query selectable as `<prefix> SELECT ... FROM <from>`, where `(query) AS alias` will not do. */
+  derivedTable?(query: Sql, alias: string): { prefix: Sql; from: Sql };
+  /** Counts rows in 64 bits. */
+  countAll: string;
+}
+
+/** The SQL of writes. A `column` may come from any source, so use its `native` only if the dialect is yours. */
+export interface WriteDialect {
+  /** False where DDL commits by itself. The target is then created and altered before the transaction. */
+  transactionalDdl: boolean;
+  /** The type to create a target's column with. A key must be of a type that can be indexed. */
+  columnType(column: Column, isKey: boolean): string;
+  /** The DuckDB type that the catalogue reports for a column created by `columnType`. */
+  storedType(column: Column): string;
+  /** The type of a staging column, which must hold every value whatever `maxLength` says. */
+  stagingType(column: Column): string;
+  /** Turns a staging column's `expression` into a value for the target's column `target`. */
+  fromStaging(column: Column, expression: string, target: Column): string;
+  /** Where the staging table `name` of a target lives. By default in the target's schema. */
+  stagingTable?(name: string, target: TableName): TableName;
+  /** The length of a staged text or binary value, in the units of `maxLength`. */
+  length(column: Column, expression: string): string;
+  /** Creates the schema unless it exists. Undefined where the database has no schemas. */
+  createSchema(schema: string): Sql | undefined;
+  createTable(table: TableName, columns: readonly ColumnDefinition[], options?: TableOptions): string;
+  addColumn(table: TableName, column: ColumnDefinition): string;
+  /** Changes a column's type, keeping its values. `existing` is the column as the catalogue has it. */
+  alterColumn(table: TableName, column: ColumnDefinition, existing: Column): string[];
+  /** Drops the table if it exists. */
+  dropTable(table: TableName): string;
+  /** Updates `table AS t` from `source AS s`. Each of `set` is a quoted column and its new value. */
+  updateFrom(table: TableName, source: string, on: string, set: readonly (readonly [string, string])[]): string;
+  /** Deletes the rows of `table AS t` that match a row of `source AS s`. */
+  deleteMatching(table: TableName, source: string, on: string): string;
+  /** Inserts a SELECT. `columns` are the target's own, so that an identity among them can be allowed for. */
+  insertSelect(table: TableName, columns: readonly TableColumn[], select: string): string;
+}
+
+export interface TableOptions {
+  primaryKey?: readonly string[];
+  isStaging?: boolean;
+}
+
+/** A column as the catalogue describes it. */
+export interface TableColumn extends Column {
+  /** `identity` numbers itself unless given a value. `computed` (also rowversion) can never be written. */
+  generated?: 'identity' | 'computed';
+  hasDefault?: boolean;
+}
+
+/** One database's SQL: pure functions from names and types to text. */
+export interface Dialect extends ReadDialect, WriteDialect {
+  /** As in `Column.native.dialect`. */
+  name: string;
+  lexis: Lexis;
+  quoteName(name: string): string;
+}
+
+export function quoteTable(dialect: Pick<Dialect, 'quoteName'>, { schema, table }: TableName): string {
+  return schema === undefined ? dialect.quoteName(table) : `${dialect.quoteName(schema)}.${dialect.quoteName(table)}`;
+}
+
+/** A table's name in a message. */
+export const tableLabel = ({ schema, table }: TableName): string => (schema ? `${schema}.${table}` : table);

@@ -1,0 +1,86 @@
+import type { Batch } from '../../duck/batch';
+import type { Workspace } from '../../duck/workspace';
+import type { Column } from '../../model/column';
+import type { SourceSpec } from '../../model/endpoints';
+import type { PenstockError } from '../../model/failure';
+import type { TableColumn, TableName } from './dialect';
+import type { Sql } from './sql';
+
+/** Values as exact text, in the order of the select list. A boolean or bit is 1 or 0. */
+export type TextRow = (string | null)[];
+
+export type Isolation = NonNullable<SourceSpec['isolation']>;
+
+export interface TableInfo {
+  /** As the catalogue spells it, with its schema where the database has schemas. */
+  name: TableName;
+  columns: TableColumn[];
+  /** The primary key, or else a unique key without NULLs. */
+  keys: string[];
+  estimatedRows?: number;
+  /** Changes when the table is dropped and created again, but not when it is emptied: an object id. */
+  identity?: string;
+}
+
+export interface ReadOptions {
+  work: Workspace;
+  setAside?: boolean;
+}
+
+export interface TransactionOptions {
+  isolation?: Isolation;
+  /** Set for a transaction that writes. It waits for others with this lock, and holds it until it ends. */
+  lock?: string;
+}
+
+/**
+ * One connection, which does one thing at a time. The core pools sessions, and closes one whose load is aborted,
+ * whose link is frozen, or whose read was left early. Methods throw the driver's own errors.
+ */
+export interface Session {
+  /** Runs a statement, or a script without values, and returns how many rows it changed. */
+  run(statement: Sql): Promise<number>;
+  /** A small result. */
+  query(statement: Sql): Promise<TextRow[]>;
+  /** Streams a SELECT whose items are the dialect's `selectItem` of each of `columns`. See duck/spool.ts. */
+  read(select: Sql, columns: readonly Column[], options: ReadOptions): AsyncIterable<Batch>;
+  /** Bulk-loads `columns` of a batch into a table of their `stagingType`s. The database counts the rows. */
+  load(table: TableName, columns: readonly Column[], batch: Batch, work: Workspace): Promise<Loaded>;
+
+  begin(options: TransactionOptions): Promise<void>;
+  /** Like `rollback`, it leaves the session as it was before `begin`: no lock held, and the default isolation. */
+  commit(): Promise<void>;
+  rollback(): Promise<void>;
+
+  /** A table or view, or undefined when there is none. It must not fail a transaction that is open. */
+  describeTable(table: TableName): Promise<TableInfo | undefined>;
+  /** The columns of a query, without running it. */
+  describeQuery(query: Sql): Promise<Column[]>;
+  /** The users' tables in one schema, or in all. */
+  listTables(schema?: string): Promise<TableName[]>;
+
+  /** A number that grows whenever the link carries something, such as bytes or rows. The watchdog reads it. */
+  traffic(): number;
+  /** False once the link is known to be lost. */
+  isOpen(): boolean;
+  /** Ends the connection at once, even mid-statement or on a frozen link. Never fails. */
+  close(): Promise<void>;
+}
+
+export interface Loaded {
+  rows: number;
+  bytes: number;
+}
+
+/** One database's client library. */
+export interface Driver {
+  /** A session for `read` never writes, so it must not create a missing database. */
+  connect(purpose: 'read' | 'write'): Promise<Session>;
+  /**
+   * A driver's error as a transient or permanent failure, or undefined for one that is not the driver's.
+   * The code TOO_MANY_CONNECTIONS makes the pool wait for one of its own sessions instead.
+   */
+  classify(error: unknown): PenstockError | undefined;
+  /** Called after the last session is closed. */
+  close?(): Promise<void>;
+}
