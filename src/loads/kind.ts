@@ -31,10 +31,8 @@ export interface LoadContext extends ObjectContext {
   /** The same for every attempt at this step. Commit it in the checkpoint; finding it there means the step is done. */
   token: string;
   slice?: { start: string; end: string };
-  /** Set when this item is one of the parts that the object's load was split into. */
-  part?: Json;
-  /** Set when every part has succeeded: what each returned, in order. */
-  partOutputs?: Json[];
+  /** Set once the load is split: with `part` for one of its parts, and with every part's output to commit them. */
+  split?: { plan: Json; part: Json } | { plan: Json; outputs: Json[] };
   /** Reports the rows read so far by this attempt. */
   progress(rows: number): void;
   /** Records a sentence on the item without failing it. */
@@ -52,12 +50,12 @@ export interface Loaded {
   counts?: Record<string, number>;
   /** The step was bounded and committed, and the item needs another. Rows and counts add up over steps. */
   more?: boolean;
-  /** A part's result, for `partOutputs`. Keep it small. */
+  /** A part's result, for the step that commits. Keep it small. */
   output?: Json;
 }
 
 /** `split` adds an item for each part. When they have succeeded, the object's item is loaded again to commit them. */
-export type LoadOutcome = Loaded | { kind: 'split'; parts: Json[] };
+export type LoadOutcome = Loaded | { kind: 'split'; plan: Json; parts: Json[] };
 
 /** A table that an object writes. */
 export interface Output {
@@ -77,6 +75,8 @@ export interface KindRules {
   /** The connections that a load counts against. */
   connections(object: ObjectSpec): string[];
   outputs(object: ObjectSpec): Output[];
+  /** Whether it asks to be split, so that idle workers should stay for its parts. */
+  splits?(object: ObjectSpec): boolean;
   /** Dependencies that follow from the definitions, as a function over `all` objects. */
   inputs?(all: readonly ObjectSpec[]): (object: ObjectSpec) => string[];
 }

@@ -23,7 +23,7 @@ export const LoadSpec = z.strictObject({
   lookback: z
     .union([z.int().positive(), Duration])
     .optional()
-    .describe('Read again this far below the watermark, for late commits: a number or a duration. Needs `keys`.'),
+    .describe('Read again this far below the watermark, for late commits: a number or a duration.'),
   nullWatermarks: z
     .enum(['copy', 'report', 'fail'])
     .default('copy')

@@ -1,3 +1,4 @@
+import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { codeOf } from './failure';
 
@@ -7,15 +8,30 @@ export interface ProcessId {
   pid: number;
 }
 
-export const thisProcess: ProcessId = { machine: hostname(), pid: process.pid };
+/** Reads from Linux's /proc; empty elsewhere. */
+function fromProc(read: () => string): string {
+  try {
+    return read();
+  } catch {
+    return '';
+  }
+}
+
+// Containers can share a host name without sharing process ids, so the boot and the id namespace count too.
+const bootId = fromProc(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').slice(0, 8));
+const pidNamespace = fromProc(() => readlinkSync('/proc/self/ns/pid').replace(/\D/g, ''));
+
+export const thisProcess: ProcessId = { machine: `${hostname()}/${bootId}/${pidNamespace}`, pid: process.pid };
 
 export function isProcessAlive(pid: number): boolean {
+  if (pid === process.pid) return true;
   try {
     process.kill(pid, 0);
-    return true;
   } catch (error) {
     return codeOf(error) === 'EPERM';
   }
+  const isZombie = /\) Z /.test(fromProc(() => readFileSync(`/proc/${pid}/stat`, 'utf8')));
+  return !isZombie;
 }
 
 /** False for a process on another machine, whose death only a lapsed heartbeat shows. */

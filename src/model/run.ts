@@ -1,0 +1,89 @@
+import { z } from 'zod';
+import { Id } from './object';
+import { Time } from './time';
+
+export const RunStatus = z.enum(['running', 'succeeded', 'partial', 'failed', 'cancelled']);
+export type RunStatus = z.output<typeof RunStatus>;
+
+export const ItemStatus = z.enum(['pending', 'running', 'succeeded', 'failed', 'skipped', 'cancelled']);
+export type ItemStatus = z.output<typeof ItemStatus>;
+
+export const isFinished = (status: ItemStatus): boolean => status !== 'pending' && status !== 'running';
+
+/** What to run. With nothing set, every enabled object. */
+export const Selection = z.strictObject({
+  pipeline: Id.optional().describe('Only this pipeline.'),
+  objects: z.array(Id).min(1).max(1000).optional().describe('Only these objects.'),
+  asOf: Time.optional().describe('The time that decides which slices are due; by default now.'),
+});
+export type Selection = z.output<typeof Selection>;
+
+export interface RunRequest extends Selection {
+  /** Take only what did not succeed in this run. */
+  rerunOf?: string;
+}
+
+export const ErrorView = z.object({ code: z.string(), message: z.string() });
+export type ErrorView = z.output<typeof ErrorView>;
+
+export const SliceRange = z.object({ start: z.string(), end: z.string() });
+export type SliceRange = z.output<typeof SliceRange>;
+
+const Attempt = z.object({ startedAt: z.string(), finishedAt: z.string(), error: ErrorView });
+export type Attempt = z.output<typeof Attempt>;
+
+const ItemFacts = z.object({
+  object: z.string(),
+  status: ItemStatus,
+  rows: z.number().describe('Rows written; while it runs, rows read so far.'),
+  bytes: z.number(),
+  attempts: z.number(),
+  startedAt: z.string().optional(),
+  finishedAt: z.string().optional(),
+  slice: SliceRange.optional(),
+  error: ErrorView.optional().describe('The root error.'),
+  failedAttempts: z.array(Attempt).optional().describe('The latest attempts that were tried again.'),
+  retryAt: z.string().optional(),
+  watermarkBefore: z.string().optional(),
+  watermarkAfter: z.string().optional(),
+  counts: z.record(z.string(), z.number()).optional(),
+  warnings: z.array(z.string()).optional(),
+});
+
+export const ItemView = ItemFacts.extend({
+  parts: z.array(ItemFacts).optional().describe('The key ranges that the load was split into.'),
+});
+export type ItemView = z.output<typeof ItemView>;
+
+/** How many items have each status. */
+export const Tally = z.partialRecord(ItemStatus, z.number());
+export type Tally = z.output<typeof Tally>;
+
+export const RunSummary = z.object({
+  runId: z.string(),
+  status: RunStatus,
+  trigger: z.enum(['manual', 'timer', 'rerun']),
+  pipeline: z.string().optional(),
+  rerunOf: z.string().optional(),
+  startedBy: z.string(),
+  asOf: z.string(),
+  startedAt: z.string(),
+  finishedAt: z.string().optional(),
+  cancelledBy: z.string().optional(),
+  total: z.number().optional().describe('The number of items, once the plan is frozen.'),
+  tally: Tally,
+  rows: z.number(),
+  error: ErrorView.optional().describe('Why the run as a whole could not go on.'),
+  warnings: z.array(z.string()).optional(),
+  running: z
+    .array(z.object({ object: z.string(), rows: z.number(), startedAt: z.string() }))
+    .optional()
+    .describe('What is loading now.'),
+});
+export type RunSummary = z.output<typeof RunSummary>;
+
+export const RunView = RunSummary.extend({
+  items: z.array(ItemView).describe('In plan order.'),
+  next: z.string().optional().describe('Pass it as `after` for the next page of items.'),
+});
+export type RunView = z.output<typeof RunView>;
