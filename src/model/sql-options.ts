@@ -11,6 +11,10 @@ export const sqlSourceOptions = {
     .optional()
     .describe("The isolation level of reads; by default the database's."),
   changeTracking: z.boolean().optional().describe("Read SQL Server's Change Tracking, deletes included."),
+  wholeTimes: z
+    .boolean()
+    .optional()
+    .describe('Read as text the times that a timestamp cannot hold whole: a 7th fractional digit, or an offset.'),
   idleTimeout: Duration.optional().describe('Give up on a link that sends nothing for this long; 10m by default.'),
 };
 
@@ -19,4 +23,5 @@ export const sqlSinkOptions = {
   schema: z.string().min(1).optional().describe("The table's schema."),
   table: z.string().min(1).optional().describe("The target table; by default the object's id."),
   preCopyScript: z.string().min(1).optional().describe('SQL that runs first in the transaction that commits a load.'),
+  idleTimeout: Duration.optional().describe('Give up on a statement that is silent for this long; 1h by default.'),
 };

@@ -30,16 +30,19 @@ export interface Lexis {
 /**
  * The SQL of reads. A `column` comes from the driver's catalogue, so its `native` is set. Its `type` is what it is
  * read as, which `source.types` may have changed. An `expression` is SQL of that column's native type.
+ * `stored` is the same value before `comparable` was applied.
  */
 export interface ReadDialect {
   /** The select-list item that gives the value in the form that the driver's `read` expects. */
   selectItem(column: Column, expression: string): string;
+  /** Whether `source.wholeTimes` reads this column as text, because its DuckDB type cannot hold it whole. */
+  needsText?(column: Column): boolean;
   /** The expression as it must be ordered and compared, where that is not the expression itself. */
   comparable?(column: Column, expression: string): string;
   /** The least or greatest of a comparable expression over all rows, as exact text that `compare` takes back. */
-  boundText(column: Column, end: 'min' | 'max', expression: string): string;
+  boundText(column: Column, end: 'min' | 'max', expression: string, stored?: string): string;
   /** Compares a comparable expression with a `Condition`'s value, in the column's own type. See `parseMoment`. */
-  compare(column: Column, expression: string, is: Comparison, value: string): Sql;
+  compare(column: Column, expression: string, is: Comparison, value: string, stored?: string): Sql;
   /** A condition that leaves out values which an open transaction could still fall below, as for rowversion. */
   settled?(column: Column, expression: string): string | undefined;
   /** The greatest of the values that are not NULL. */
@@ -63,11 +66,13 @@ export interface WriteDialect {
   /** The type of a staging column, which must hold every value whatever `maxLength` says. */
   stagingType(column: Column): string;
   /** Turns a staging column's `expression` into a value for the target's column `target`. */
-  fromStaging(column: Column, expression: string, target: Column): string;
+  fromStaging(column: Column, expression: string, target: TableColumn): string;
   /** Where the staging table `name` of a target lives. By default in the target's schema. */
   stagingTable?(name: string, target: TableName): TableName;
   /** The length of a staged text or binary value, in the units of `maxLength`. */
   length(column: Column, expression: string): string;
+  /** A condition that is true where the target column would quietly change a staged value, and why. */
+  loses?(column: Column, expression: string, target: Column): { when: string; reason: string } | undefined;
   /** Creates the schema unless it exists. Undefined where the database has no schemas. */
   createSchema(schema: string): Sql | undefined;
   createTable(table: TableName, columns: readonly ColumnDefinition[], options?: TableOptions): string;
@@ -94,6 +99,8 @@ export interface TableColumn extends Column {
   /** `identity` numbers itself unless given a value. `computed` (also rowversion) can never be written. */
   generated?: 'identity' | 'computed';
   hasDefault?: boolean;
+  /** The type to cast to when writing, where `native` names a stand-in that every server has: text for an enum. */
+  declaredType?: string;
 }
 
 /** One database's SQL: pure functions from names and types to text. */

@@ -1,4 +1,5 @@
 import { configError } from '../../model/failure';
+import type { Comparison } from './dialect';
 
 const ISO = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(?::(\d\d)(?:[.,](\d+))?)?)?\s*(?:Z|UTC|([+-])(\d\d)(?::?(\d\d))?)?$/i;
 
@@ -36,3 +37,25 @@ export function requireMoment(text: string, column: string): Moment {
 }
 
 export const momentText = ({ date, time, fraction }: Moment): string => `${date} ${time}${fraction && `.${fraction}`}`;
+
+/**
+ * The same comparison for a column that keeps `digits` fractional digits, since a database would round a longer
+ * value. Undefined when no value of the column can meet it.
+ */
+export function atPrecision(
+  moment: Moment,
+  is: Comparison,
+  digits: number,
+): { is: Comparison; text: string } | undefined {
+  if (moment.fraction.length <= digits) return { is, text: momentText(moment) };
+  const text = momentText({ ...moment, fraction: moment.fraction.slice(0, digits) });
+  return is === '=' ? undefined : { is: is.startsWith('>') ? '>' : '<=', text };
+}
+
+const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+
+/** Checks a value that is compared with the numeric column `column`. Some databases would read other text as 0. */
+export function requireNumber(text: string, column: string): string {
+  if (NUMBER.test(text.trim())) return text.trim();
+  throw configError('BAD_BOUND', `"${text}" cannot be compared with the column "${column}", which holds numbers.`);
+}

@@ -1,0 +1,44 @@
+import { permanentError } from '../../model/failure';
+import { didYouMean } from '../../model/nearest';
+import type { DiscoveredTable } from '../connector';
+import type { Database } from './database';
+import { tableLabel, type TableName } from './dialect';
+import type { Session, TableInfo } from './driver';
+
+export const CHECKPOINT_TABLE = 'penstock_checkpoints';
+export const STAGING_PREFIX = 'penstock_stage_';
+
+const isOurs = ({ table }: TableName): boolean => table === CHECKPOINT_TABLE || table.startsWith(STAGING_PREFIX);
+
+/** Finds a table as it is spelt, or else the one table that differs only in case or is spelt `schema.table`. */
+export async function requireTable(database: Database, session: Session, name: TableName): Promise<TableInfo> {
+  const exact = await session.describeTable(name);
+  if (exact) return exact;
+  const known = (await session.listTables()).filter((table) => !isOurs(table));
+  const wanted = tableLabel(name);
+  const isBare = name.schema === undefined;
+  const [match, ...rivals] = known.filter((table) => {
+    if (tableLabel(table).toLowerCase() === wanted.toLowerCase()) return true;
+    return isBare && table.table.toLowerCase() === wanted.toLowerCase();
+  });
+  if (match && rivals.length === 0) {
+    const namesSchema = tableLabel(match).toLowerCase() === wanted.toLowerCase();
+    const found = await session.describeTable(namesSchema ? match : { table: match.table });
+    if (found) return found;
+  }
+  const names = known.map((table) => (isBare ? table.table : tableLabel(table)));
+  const advice = match ? ` Did you mean "${tableLabel(match)}"?` : didYouMean(wanted, names);
+  throw permanentError('TABLE_MISSING', `Connection "${database.name}" has no table "${wanted}".${advice}`);
+}
+
+export function discoverTables(database: Database): Promise<DiscoveredTable[]> {
+  return database.session({ purpose: 'read' }, async (session) => {
+    const tables: DiscoveredTable[] = [];
+    for (const name of await session.listTables()) {
+      const info = isOurs(name) ? undefined : await session.describeTable(name);
+      if (info)
+        tables.push({ ...info.name, columns: info.columns, keys: info.keys, estimatedRows: info.estimatedRows });
+    }
+    return tables;
+  });
+}

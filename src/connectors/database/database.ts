@@ -1,0 +1,124 @@
+import { MAX_CONCURRENCY } from '../../model/connection';
+import { PenstockError, toFailure } from '../../model/failure';
+import type { Dialect } from './dialect';
+import type { Driver, Isolation, Session, TransactionOptions } from './driver';
+import { type Purpose, SessionPool } from './pool';
+import { watched } from './watchdog';
+
+const WRITE_SESSIONS = 10;
+const DEFAULT_IDLE_MS = { read: 10 * 60_000, write: 60 * 60_000 };
+
+export interface SessionUse {
+  purpose: Purpose;
+  signal?: AbortSignal;
+  /** How long the link may be silent. By default 10 minutes for a read, and an hour for a write. */
+  idleMs?: number;
+}
+
+export type TransactionUse = Partial<SessionUse> & TransactionOptions;
+
+/**
+ * One connection's pooled sessions, with abort, watchdog and classified errors.
+ *
+ * A read keeps its session while its batches are written, perhaps to this same database, so reads and writes have
+ * separate pools. That rules out deadlock, provided that nothing asks for a session while it holds one to write.
+ */
+export class Database {
+  private readonly pools: Record<Purpose, SessionPool>;
+
+  constructor(
+    /** The connection's name. */
+    readonly name: string,
+    readonly dialect: Dialect,
+    private readonly driver: Driver,
+  ) {
+    this.pools = {
+      read: new SessionPool(driver, 'read', MAX_CONCURRENCY),
+      write: new SessionPool(driver, 'write', WRITE_SESSIONS),
+    };
+  }
+
+  async session<T>(use: SessionUse, action: (session: Session) => Promise<T>): Promise<T> {
+    const session = await this.acquire(use);
+    let reusable = false;
+    try {
+      const result = await this.watch(session, use, () => action(session));
+      reusable = true;
+      return result;
+    } finally {
+      await this.pools[use.purpose].release(session, reusable);
+    }
+  }
+
+  /** Commits when `action` returns, and rolls back when it throws. The purpose is `write` by default. */
+  transaction<T>(use: TransactionUse, action: (session: Session) => Promise<T>): Promise<T> {
+    return this.session({ ...use, purpose: use.purpose ?? 'write' }, async (session) => {
+      await session.begin({ isolation: use.isolation, lock: use.lock });
+      try {
+        const result = await action(session);
+        await session.commit();
+        return result;
+      } catch (error) {
+        // The session is closed next, which ends the transaction if this cannot.
+        await session.rollback().catch(() => undefined);
+        throw error;
+      }
+    });
+  }
+
+  /** Keeps a session for as long as its stream is read. Time that the reader takes does not count as silence. */
+  async *stream<T>(
+    use: SessionUse & { isolation?: Isolation },
+    open: (session: Session) => AsyncIterable<T>,
+  ): AsyncGenerator<T> {
+    const session = await this.acquire(use);
+    const { isolation } = use;
+    let items: AsyncIterator<T> | undefined;
+    let reusable = false;
+    try {
+      if (isolation) await this.watch(session, use, () => session.begin({ isolation }));
+      const opened = (items = open(session)[Symbol.asyncIterator]());
+      for (;;) {
+        const next = await this.watch(session, use, () => opened.next());
+        if (next.done) break;
+        yield next.value;
+      }
+      if (isolation) await this.watch(session, use, () => session.commit());
+      reusable = true;
+    } finally {
+      await this.pools[use.purpose].release(session, reusable);
+      await items?.return?.().catch(() => undefined);
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.pools.read.close(), this.pools.write.close()]);
+    await this.driver.close?.();
+  }
+
+  /** A driver's or the network's error as a failure that names the connection. Others are returned as they are. */
+  classify(error: unknown): unknown {
+    if (error instanceof PenstockError) return error;
+    const failure = this.driver.classify(error) ?? toFailure(error);
+    if (failure.code === 'UNEXPECTED') return error;
+    return new PenstockError(failure.kind, failure.code, `Connection "${this.name}": ${failure.message}`, error);
+  }
+
+  private async acquire({ purpose, signal }: SessionUse): Promise<Session> {
+    try {
+      return await this.pools[purpose].acquire(signal);
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw this.classify(error);
+    }
+  }
+
+  private async watch<T>(session: Session, use: SessionUse, action: () => Promise<T>): Promise<T> {
+    try {
+      return await watched(session, { signal: use.signal, idleMs: use.idleMs || DEFAULT_IDLE_MS[use.purpose] }, action);
+    } catch (error) {
+      use.signal?.throwIfAborted();
+      throw this.classify(error);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import { configError } from '../../model/failure';
+import type { Json } from '../../model/json';
+import type { Place } from '../connector';
+import type { Changes, ReadRequest, Source } from '../source';
+import { discoverTables } from './catalogue';
+import { Database } from './database';
+import type { Dialect } from './dialect';
+import type { Driver } from './driver';
+import { DatabaseSource } from './source';
+
+export interface DatabaseParts {
+  /** The connection's name. */
+  name: string;
+  dialect: Dialect;
+  driver: Driver;
+  /** Implements `Source.changes` for a source with `changeTracking`. */
+  changes?: (
+    source: DatabaseSource,
+    position: Json | undefined,
+    request: Omit<ReadRequest, 'where'>,
+  ) => Promise<Changes | undefined>;
+}
+
+const databases = new WeakMap<Place, Database>();
+
+/** The database behind a place, for work that is more than a read or a write. Undefined for other places. */
+export const databaseOf = (place: Place): Database | undefined => databases.get(place);
+
+export function databasePlace({ name, dialect, driver, changes }: DatabaseParts): Place {
+  const database = new Database(name, dialect, driver);
+  const place: Place = {
+    source(spec, context): Source {
+      const source = new DatabaseSource(database, spec, context);
+      if (!spec.changeTracking) return source;
+      if (!changes) {
+        throw configError('CONNECTION_UNSUITED', `source.changeTracking: connection "${name}" does not track changes.`);
+      }
+      const tracked: Pick<Source, 'changes'> = { changes: (position, request) => changes(source, position, request) };
+      return Object.assign(source, tracked);
+    },
+    discover: () => discoverTables(database),
+    close: () => database.close(),
+  };
+  databases.set(place, database);
+  return place;
+}

@@ -1,0 +1,45 @@
+import type { Workspace } from '../../duck/workspace';
+import { type Column, requireColumn } from '../../model/column';
+import type { SourceSpec } from '../../model/endpoints';
+import { configError, messageOf } from '../../model/failure';
+import type { Dialect } from './dialect';
+
+/** The catalogue's columns with the types that the spec wants them read as. */
+export async function columnsAsRead(
+  found: readonly Column[],
+  { types = {}, wholeTimes }: SourceSpec,
+  dialect: Dialect,
+  work: Workspace,
+): Promise<Column[]> {
+  const chosen = new Map<Column, string>();
+  for (const [name, type] of Object.entries(types)) {
+    chosen.set(requireColumn(found, name, 'source.types'), await duckType(name, type, work));
+  }
+  return found.map((column) => {
+    const { name, nullable, maxLength, native } = column;
+    const type = chosen.get(column) ?? (wholeTimes && dialect.needsText?.(column) ? 'VARCHAR' : column.type);
+    return { name, type, nullable, native, ...(type === column.type && maxLength !== undefined && { maxLength }) };
+  });
+}
+
+async function duckType(name: string, type: string, work: Workspace): Promise<string> {
+  try {
+    const [column] = await work.describe(`SELECT CAST(NULL AS ${type})`);
+    return column?.type ?? type;
+  } catch (error) {
+    work.signal.throwIfAborted();
+    throw configError('INVALID', `source.types.${name}: "${type}" is not a DuckDB type. ${messageOf(error)}`);
+  }
+}
+
+/** DuckDB and Delta ignore case in names, so they would rename or confuse such columns. */
+export function refuseRepeatedNames(names: readonly string[]): void {
+  const seen = new Set<string>();
+  for (const name of names) {
+    if (name !== '' && !seen.has(name.toLowerCase())) seen.add(name.toLowerCase());
+    else {
+      const problem = name === '' ? 'a column without a name' : `more than one column named "${name}", ignoring case`;
+      throw configError('COLUMN_REPEATED', `The source has ${problem}. Name each one with AS in a query.`);
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import type { Batch } from '../../duck/batch';
+import type { Workspace } from '../../duck/workspace';
+import { type Column, requireColumn } from '../../model/column';
+import type { Condition, Operand } from '../../model/condition';
+import { durationMs } from '../../model/duration';
+import type { SourceSpec } from '../../model/endpoints';
+import { configError, permanentError } from '../../model/failure';
+import type { SourceContext } from '../connector';
+import type { ReadRequest, Source, SourceShape } from '../source';
+import { requireTable } from './catalogue';
+import { conditionSql, operandSql, whereSql } from './conditions';
+import type { Database, SessionUse } from './database';
+import { quoteTable } from './dialect';
+import type { Session, TableInfo } from './driver';
+import { columnsAsRead, refuseRepeatedNames } from './source-columns';
+import { type Sql, sql } from './sql';
+import { userSql } from './user-sql';
+
+const QUERY_ALIAS = 'penstock_source';
+
+/** A table or query of any database. The catalogue is asked once, so a load sees one shape throughout. */
+export class DatabaseSource implements Source {
+  readonly work: Workspace;
+  private readonly use: SessionUse;
+  private info?: Promise<TableInfo>;
+  private shape?: Promise<SourceShape>;
+
+  constructor(
+    readonly database: Database,
+    readonly spec: SourceSpec,
+    private readonly context: SourceContext,
+  ) {
+    if ((spec.table === undefined) === (spec.query === undefined)) {
+      const problem = spec.table === undefined ? 'needs a `table` or a `query`' : 'has both a `table` and a `query`';
+      throw configError('INVALID', `source: connection "${database.name}" is a database, and the source ${problem}.`);
+    }
+    this.work = context.work;
+    this.use = { purpose: 'read', signal: context.work.signal, idleMs: durationMs(spec.idleTimeout) };
+  }
+
+  /** The catalogue's entry for `source.table`. */
+  async table(): Promise<TableInfo> {
+    const { schema, table } = this.spec;
+    if (table === undefined) throw configError('INVALID', 'source: this needs a `table`, not a `query`.');
+    this.info ??= this.database.session(this.use, (session) => requireTable(this.database, session, { schema, table }));
+    return this.info;
+  }
+
+  describe(): Promise<SourceShape> {
+    return (this.shape ??= this.findShape());
+  }
+
+  /** `source.filter`, with its markers bound. */
+  filter(): Sql | undefined {
+    return this.spec.filter === undefined ? undefined : this.embed(this.spec.filter, 'source.filter');
+  }
+
+  async *read(request: ReadRequest): AsyncGenerator<Batch> {
+    const { dialect } = this.database;
+    const all = (await this.describe()).columns;
+    const columns = request.columns?.map((name) => requireColumn(all, name, 'The read')) ?? all;
+    refuseRepeatedNames(columns.map((column) => column.name));
+    const items = columns.map((column) => dialect.selectItem(column, dialect.quoteName(column.name)));
+    yield* this.stream(await this.select(items.join(', '), request.where), columns, request);
+  }
+
+  /** Streams a SELECT whose items are the dialect's `selectItem` of each of `columns`. */
+  stream(select: Sql, columns: readonly Column[], { setAside }: Pick<ReadRequest, 'setAside'>): AsyncIterable<Batch> {
+    return this.database.stream({ ...this.use, isolation: this.spec.isolation }, (session) =>
+      session.read(select, columns, { work: this.work, setAside }),
+    );
+  }
+
+  async bound(end: 'min' | 'max', of: Operand, where?: readonly Condition[]): Promise<string | undefined> {
+    const { dialect } = this.database;
+    const { column, comparable, stored } = operandSql(dialect, of, (await this.describe()).columns);
+    const settled = end === 'max' ? dialect.settled?.(column, comparable) : undefined;
+    const item = dialect.boundText(column, end, comparable, of.length === 1 ? stored : undefined);
+    const text = await this.value(await this.select(item, where, settled));
+    if (end === 'max' && column.type !== 'VARCHAR' && /^(inf|infinity|nan)$/i.test(text ?? '')) {
+      throw permanentError(
+        'BAD_VALUE',
+        `The column "${column.name}" holds ${text}, and no later value could pass that. ` +
+          'Leave those rows out with source.filter, or choose another column.',
+      );
+    }
+    return text;
+  }
+
+  async count(where?: readonly Condition[]): Promise<number> {
+    return Number(await this.value(await this.select(this.database.dialect.countAll, where)));
+  }
+
+  private async findShape(): Promise<SourceShape> {
+    const { columns, keys, estimatedRows } =
+      this.spec.query === undefined ? await this.table() : await this.queryShape();
+    return { columns: await columnsAsRead(columns, this.spec, this.database.dialect, this.work), keys, estimatedRows };
+  }
+
+  private async queryShape(): Promise<SourceShape> {
+    const query = this.embed(this.spec.query ?? '', 'source.query');
+    const columns = await this.database.session(this.use, (session) => session.describeQuery(query));
+    refuseRepeatedNames(columns.map((column) => column.name));
+    return { columns, keys: [] };
+  }
+
+  private async select(items: string, where: readonly Condition[] = [], also?: Sql): Promise<Sql> {
+    const { columns } = await this.describe();
+    const { prefix, from } = await this.relation();
+    const conditions = where.map((condition) => conditionSql(this.database.dialect, condition, columns));
+    return sql`${prefix}SELECT ${items} FROM ${from}${whereSql([this.filter(), ...conditions, also])}`;
+  }
+
+  private async relation(): Promise<{ prefix: Sql; from: Sql }> {
+    const { dialect } = this.database;
+    if (this.spec.query === undefined) return { prefix: '', from: quoteTable(dialect, (await this.table()).name) };
+    const query = this.embed(this.spec.query, 'source.query');
+    const derived = dialect.derivedTable?.(query, QUERY_ALIAS);
+    if (derived) return { prefix: sql`${derived.prefix} `, from: derived.from };
+    return { prefix: '', from: sql`(${query}) AS ${QUERY_ALIAS}` };
+  }
+
+  private embed(text: string, setting: string): Sql {
+    return userSql(text, setting, this.database.dialect, this.context.parameters);
+  }
+
+  private async value(select: Sql): Promise<string | undefined> {
+    const { isolation } = this.spec;
+    const ask = (session: Session) => session.query(select);
+    const [row] = await (isolation
+      ? this.database.transaction({ ...this.use, isolation }, ask)
+      : this.database.session(this.use, ask));
+    return row?.[0] ?? undefined;
+  }
+}
