@@ -1,0 +1,57 @@
+// The parts of Azurite that the embedded server uses. They are not its public API, so its version is pinned.
+import type { Server } from 'node:http';
+import Module, { createRequire } from 'node:module';
+import type { LokiDatabase } from './persistence';
+
+export interface AzuriteServer {
+  httpServer: Server;
+  metadataStore: { db: LokiDatabase };
+  start(): Promise<void>;
+  getHttpServerAddress(): string;
+}
+
+export interface BlobServer extends AzuriteServer {
+  gcManager: unknown;
+  metadataStore: {
+    db: LokiDatabase;
+    listAllBlobs(limit: number, marker: string, snapshots: boolean, uncommitted: boolean): Promise<[StoredBlob[]]>;
+    listUncommittedBlockPersistencyChunks(marker: string, limit: number): Promise<[{ id: string }[]]>;
+  };
+  extentMetadataStore: { db: LokiDatabase; getExtentLocationId(): Promise<string> };
+  extentStore: { isActiveExtent(id: string): boolean };
+}
+
+interface Stored {
+  persistency?: { id: string };
+}
+
+interface StoredBlob extends Stored {
+  committedBlocksInOrder?: Stored[];
+  pageRangesInOrder?: Stored[];
+}
+
+/** For telemetry, debug logs and OAuth. They are a third of the files that Azurite loads. */
+const UNUSED_MODULES = new Set(['applicationinsights', 'winston', 'jsonwebtoken']);
+
+const requireHere = createRequire(__filename);
+
+/** Makes one of Azurite's servers for a free loopback port. */
+export function createAzuriteServer<T extends AzuriteServer>(service: 'Blob' | 'Table', settings: object): T {
+  const load = <Class>(part: string) =>
+    (requireHere(`azurite/dist/src/${service.toLowerCase()}/${service}${part}`) as { default: Class }).default;
+  const Configuration = load<new (host: string, port: number) => object>('Configuration');
+  const AzuriteServer = load<new (configuration: object) => T>('Server');
+  const common = { enableAccessLog: false, skipApiVersionCheck: true, keepAliveTimeout: 24 * 60 * 60 };
+  return new AzuriteServer(Object.assign(new Configuration('127.0.0.1', 0), common, settings));
+}
+
+/** Affects the whole process. */
+export function speedUpLoading(): void {
+  // Node 22 has a compile cache, and Node 20 has not.
+  (Module as { enableCompileCache?: () => void }).enableCompileCache?.();
+  // eslint-disable-next-line @typescript-eslint/unbound-method -- it is called with its receiver below
+  const original = Module.prototype.require;
+  Module.prototype.require = function (this: Module, id: string): unknown {
+    return UNUSED_MODULES.has(id) ? {} : original.call(this, id);
+  };
+}

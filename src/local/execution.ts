@@ -1,0 +1,134 @@
+import { messageOf } from '../model/failure';
+import { ActionType, EventType } from './protocol';
+import type { Action, CallAction, HistoryEvent, ReplayState, RetryOptions } from './protocol';
+
+/** What an execution needs from its engine. Calls resolve to JSON text. */
+export interface Effects {
+  replay(history: HistoryEvent[]): Promise<ReplayState>;
+  callActivity(call: CallAction): Promise<string>;
+  callOrchestrator(call: CallAction): Promise<string>;
+}
+
+const ACTIVITY = {
+  call: 'callActivity',
+  scheduled: EventType.TaskScheduled,
+  completed: EventType.TaskCompleted,
+  failed: EventType.TaskFailed,
+} as const;
+
+const SUB_ORCHESTRATION = {
+  call: 'callOrchestrator',
+  scheduled: EventType.SubOrchestrationInstanceCreated,
+  completed: EventType.SubOrchestrationInstanceCompleted,
+  failed: EventType.SubOrchestrationInstanceFailed,
+} as const;
+
+/** One history of an orchestration: from its start to its result, its failure or its `continueAsNew`. */
+export class Execution {
+  readonly history: HistoryEvent[] = [];
+  /** Events that await the next replay. `next` is the engine's own follow-up, which is a retry. */
+  private readonly inbox: { event: HistoryEvent; next?: () => void }[] = [];
+  private readonly timers = new Set<NodeJS.Timeout>();
+  /** The protocol has no task ids: both sides number tasks in the order in which they are scheduled. */
+  private nextTaskId = 0;
+  private wake = () => {};
+  private abandoned = false;
+
+  constructor(private readonly effects: Effects) {}
+
+  /** Resolves to the orchestrator's last state, or to nothing if the execution was abandoned. */
+  async run(name: string, version: string): Promise<ReplayState | undefined> {
+    this.deliver({ EventType: EventType.ExecutionStarted, Name: name, Version: version });
+    let actionsTaken = 0;
+    try {
+      while (await this.hasNews()) {
+        this.append({ EventType: EventType.OrchestratorStarted });
+        const news = this.inbox.splice(0);
+        for (const { event } of news) this.append(event);
+        const state = await this.effects.replay(this.history);
+        if (this.abandoned) break;
+        if (state.isDone || state.error !== undefined) return state;
+        for (const { next } of news) next?.();
+        for (const action of state.actions[0].slice(actionsTaken)) this.take(action);
+        actionsTaken = state.actions[0].length;
+        this.append({ EventType: EventType.OrchestratorCompleted });
+      }
+      return undefined;
+    } finally {
+      this.abandon();
+    }
+  }
+
+  /** Schedules nothing more. As on the real engine, activities and children that have started carry on. */
+  abandon(): void {
+    this.abandoned = true;
+    for (const timer of this.timers) clearTimeout(timer);
+    this.wake();
+  }
+
+  private async hasNews(): Promise<boolean> {
+    if (this.inbox.length === 0 && !this.abandoned) await new Promise<void>((resolve) => (this.wake = resolve));
+    // Lets I/O in, so that an orchestration of instant activities cannot starve the process.
+    await new Promise((resolve) => setImmediate(resolve));
+    return !this.abandoned;
+  }
+
+  private append(event: HistoryEvent): void {
+    this.history.push({ EventId: -1, IsPlayed: false, Timestamp: new Date().toISOString(), ...event });
+  }
+
+  private deliver(event: HistoryEvent, next?: () => void): void {
+    this.inbox.push({ event, next });
+    this.wake();
+  }
+
+  private take(action: Action): void {
+    switch (action.actionType) {
+      case ActionType.CallActivity:
+      case ActionType.CallActivityWithRetry:
+        return this.call(ACTIVITY, action);
+      case ActionType.CallSubOrchestrator:
+      case ActionType.CallSubOrchestratorWithRetry:
+        return this.call(SUB_ORCHESTRATION, action);
+      case ActionType.CreateTimer:
+        return this.startTimer(Date.parse(action.fireAt));
+      case ActionType.WhenAll:
+        return action.compoundActions.forEach((part) => this.take(part));
+      default:
+        throw new Error(`The local host does not support Durable actions of type ${action.actionType}.`);
+    }
+  }
+
+  private call(kind: typeof ACTIVITY | typeof SUB_ORCHESTRATION, action: CallAction, attempt = 1): void {
+    const id = this.nextTaskId++;
+    const { retryOptions } = action;
+    const retry = (options: RetryOptions) => {
+      // The SDK expects a timer after every failed attempt, even the last.
+      if (attempt >= options.maxNumberOfAttempts) return this.startTimer(Date.now());
+      this.startTimer(Date.now() + retryDelay(options, attempt), () => this.call(kind, action, attempt + 1));
+    };
+    this.append({ EventType: kind.scheduled, EventId: id, Name: action.functionName });
+    this.effects[kind.call](action).then(
+      (Result) => this.deliver({ EventType: kind.completed, TaskScheduledId: id, Result }),
+      (error) =>
+        this.deliver(
+          { EventType: kind.failed, TaskScheduledId: id, Reason: messageOf(error), Details: '' },
+          retryOptions && (() => retry(retryOptions)),
+        ),
+    );
+  }
+
+  private startTimer(fireAt: number, next?: () => void): void {
+    const id = this.nextTaskId++;
+    const FireAt = new Date(fireAt).toISOString();
+    this.append({ EventType: EventType.TimerCreated, EventId: id, FireAt });
+    const fire = () => this.deliver({ EventType: EventType.TimerFired, TimerId: id, FireAt }, next);
+    // Node's timers can be a millisecond early by the wall clock, and a durable timer never is.
+    this.timers.add(setTimeout(fire, Math.max(0, fireAt - Date.now()) + 1));
+  }
+}
+
+function retryDelay(options: RetryOptions, failures: number): number {
+  const delay = options.firstRetryIntervalInMilliseconds * (options.backoffCoefficient ?? 1) ** (failures - 1);
+  return Math.min(delay, options.maxRetryIntervalInMilliseconds ?? Infinity);
+}
