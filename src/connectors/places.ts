@@ -54,6 +54,11 @@ export class Places {
     readonly connection: (name: string) => Connection,
   ) {}
 
+  /** These places and some more, for a definition that spells out where its data is. */
+  with(more: Readonly<Record<string, Connection>>): Places {
+    return new Places(this.pool, (name) => (Object.hasOwn(more, name) && more[name]) || this.connection(name));
+  }
+
   async get(name: string): Promise<Place> {
     return this.pool.open(name, this.connection(name));
   }

@@ -1,8 +1,10 @@
 import type { Places } from '../connectors/places';
 import type { Workspace } from '../duck/workspace';
 import type { Column } from '../model/column';
+import type { Connection } from '../model/connection';
 import type { SinkSpec } from '../model/endpoints';
 import type { Json, JsonObject } from '../model/json';
+import type { LoadEdge } from '../model/lineage';
 import type { ObjectSpec } from '../model/object';
 import type { Problem } from '../model/parse';
 import type { Settings } from '../model/secrets';
@@ -15,6 +17,8 @@ export interface ObjectContext {
   places: Places;
   /** A folder of the app's own container that belongs to this object. */
   files: Store;
+  /** Its pipeline's. */
+  timeZone: string;
   settings: Settings;
   projectFolder: string;
   /** Every valid object of the control table, read when first asked for. */
@@ -65,13 +69,15 @@ export interface Output {
   sink: SinkSpec;
   /** Holds rows that were quarantined or set aside. It may not exist. */
   isRejects?: boolean;
+  /** The object only adds to it, so other objects that do the same may write it too. */
+  isShared?: boolean;
 }
 
 /** What a kind says of an object without I/O. Planning calls these for every row. */
 export interface KindRules {
   matches(object: ObjectSpec): boolean;
   /** What the schema alone cannot see. */
-  problems(object: ObjectSpec): Problem[];
+  problems(object: ObjectSpec, connection: (name: string) => Connection | undefined): Problem[];
   /** The connections that a load counts against. */
   connections(object: ObjectSpec): string[];
   outputs(object: ObjectSpec): Output[];
@@ -89,6 +95,8 @@ export interface Loader {
   preview?(context: ObjectContext): Promise<JsonObject>;
   /** The checkpoint in the target, as people read it, and the target's columns. */
   inspect?(context: ObjectContext): Promise<{ checkpoint?: string; columns?: Column[] }>;
+  /** The column edges of its loads, for lineage. Writes nothing. */
+  edges?(context: ObjectContext): Promise<LoadEdge[]>;
   /** Makes the next load start over, or from the watermark `to`, without doubling any row. */
   reset?(context: ObjectContext, to?: string): Promise<void>;
 }

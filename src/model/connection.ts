@@ -51,3 +51,5 @@ export type ConnectionOf<T extends ConnectionType> = Extract<Connection, { type:
 
 /** The fields whose settings are hidden from logs, state and replies. */
 export const SECRET_FIELDS: ReadonlySet<string> = new Set(['connectionString', 'password']);
+
+export const holdsFiles = ({ type }: Connection): boolean => type === 'folder' || type === 'blob';

@@ -32,3 +32,6 @@ export const ObjectSpec = z.strictObject({
   load: LoadSpec.prefault({}),
 });
 export type ObjectSpec = z.output<typeof ObjectSpec>;
+
+/** The ids of the other objects that an object says it depends on. */
+export const inputsOf = (object: ObjectSpec): string[] => object.dependsOn;
