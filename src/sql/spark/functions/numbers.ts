@@ -1,0 +1,81 @@
+import { cast } from '../cast';
+import { arithmetic } from '../operators';
+import { refuse } from '../refusal';
+import { asDecimal, decimal, isFloating, isIntegral, T } from '../types';
+import { fill, share, typed, type Value } from '../value';
+import { custom, fn, type Library } from './define';
+
+const ofDouble = (template: string) => fn('double', 'double', template);
+const logarithm = (name: string) => ofDouble(`CASE WHEN $1 > 0 THEN ${name}($1) END`);
+const binary = (operator: string) => custom('any, any', ([left, right]) => arithmetic(operator, left, right));
+
+const whole = (name: string) =>
+  custom('number', ([{ sql, type }]) => {
+    if (type.kind !== 'decimal') return cast({ sql: isIntegral(type) ? sql : `${name}(${sql})`, type }, T.bigint);
+    return typed(`${name}(${sql})`, type.scale === 0 ? type : decimal(type.precision - type.scale + 1, 0));
+  });
+
+/** Spark rounds the decimal text of a double, so 1.005 rounds up although its binary value is a little less. */
+function round({ sql, type }: Value, { literal = '' }: Value, halfEven: boolean): Value {
+  const places = /^-?\d{1,2}$/.test(literal) ? Number(literal) : refuse('The number of places must be from -99 to 99.');
+  const nearest = `round($1, ${places})`;
+  const down = `trunc($1, ${places})`;
+  const isTie = `abs($1 - ${down}) = abs(${nearest} - $1) AND trunc(${down} / 2, ${places}) * 2 = ${down}`;
+  const exact = (value: string) =>
+    fill(halfEven ? `CASE WHEN ${isTie} THEN ${down} ELSE ${nearest} END` : nearest, value);
+  if (isFloating(type)) {
+    const viaDecimal = (value: string) =>
+      `CAST(${exact(`TRY_CAST(CAST(${value} AS VARCHAR) AS DECIMAL(38,20))`)} AS VARCHAR)`;
+    return typed(
+      share([sql], (value) => `coalesce(CAST(${viaDecimal(value)} AS DOUBLE), ${value})`),
+      type,
+    );
+  }
+  const { precision, scale } = asDecimal(type);
+  const rounded = exact(`CAST(${sql} AS DECIMAL(38,${scale}))`);
+  if (isIntegral(type)) return typed(rounded, type);
+  const kept = Math.max(0, Math.min(scale, places));
+  return typed(rounded, decimal(Math.max(precision - scale + 1, 1 - places) + kept, kept));
+}
+
+export const numberFunctions: Library = {
+  abs: fn('number', 'first', 'abs($1)'),
+  negative: fn('number', 'first', '- $1'),
+  'sign signum': ofDouble('sign($1)'),
+  'ceil ceiling': whole('ceil'),
+  floor: whole('floor'),
+  round: custom('number, int!=0', ([value, places]) => round(value, places, false)),
+  bround: custom('number, int!=0', ([value, places]) => round(value, places, true)),
+  mod: binary('%'),
+  try_divide: binary('/'),
+  pmod: custom('number, number', ([left, right]) => {
+    const rest = arithmetic('%', left, right);
+    return typed(fill('CASE WHEN $1 < 0 THEN ($1 + $2) % $2 ELSE $1 END', rest.sql, right.sql), rest.type);
+  }),
+  'pow power': fn('double, double', 'double', 'pow($1, $2)'),
+  sqrt: ofDouble("CASE WHEN $1 < 0 THEN CAST('NaN' AS DOUBLE) ELSE sqrt($1) END"),
+  cbrt: ofDouble('cbrt($1)'),
+  exp: ofDouble('exp($1)'),
+  ln: logarithm('ln'),
+  log10: logarithm('log10'),
+  log2: logarithm('log2'),
+  log: custom('double, double?', ([first, second], given) => {
+    const template =
+      given.length === 1 ? 'CASE WHEN $1 > 0 THEN ln($1) END' : 'CASE WHEN $1 > 0 AND $2 > 0 THEN ln($2) / ln($1) END';
+    return typed(fill(template, first.sql, second.sql), T.double);
+  }),
+  ...Object.fromEntries(
+    ['sin', 'cos', 'tan', 'atan', 'degrees', 'radians'].map((name) => [name, ofDouble(`${name}($1)`)]),
+  ),
+  ...Object.fromEntries(
+    ['asin', 'acos'].map((name) => [
+      name,
+      ofDouble(`CASE WHEN abs($1) > 1 THEN CAST('NaN' AS DOUBLE) ELSE ${name}($1) END`),
+    ]),
+  ),
+  atan2: fn('double, double', 'double', 'atan2($1, $2)'),
+  pi: fn('', 'double', 'pi()'),
+  'rand random': fn('', 'double', 'random()'),
+  isnan: fn('double', 'boolean', 'coalesce(isnan($1), false)'),
+  nanvl: fn('double, double', 'double', 'CASE WHEN isnan($1) THEN $2 ELSE $1 END'),
+};

@@ -1,0 +1,134 @@
+/**
+ * Spark SQL to DuckDB, through an allow-list. Each function's `where` names the setting that holds the text,
+ * and starts the message of any refusal.
+ */
+import { quoteName } from '../../duck/quote';
+import type { Column } from '../../model/column';
+import { cast } from './cast';
+import { condition } from './coerce';
+import { bind, type Context, newContext } from './expression';
+import type { QueryContext, TableResolver } from './from';
+import { fromJson } from './functions/json';
+import { parseExpression } from './parse-expression';
+import { parseQuery, parseSelectItems } from './parse-query';
+import { parseTableSchema } from './parse-type';
+import { translateRows } from './query';
+import { explained, refuse } from './refusal';
+import { type Binding, type Reference, scopeOf, tableScope } from './scope';
+import { outputSql, selectList } from './select-list';
+import { parseAll } from './tokens';
+import { duckType, fromDuckType, structOf } from './types';
+
+export type { Reference, TableResolver };
+
+/** One of several joined inputs. The SQL calls it by `name`. */
+export interface Table {
+  name: string;
+  columns?: readonly Column[];
+}
+
+/** Where columns are not known yet, any name passes, and the SQL is not fit to run. */
+export type Input = readonly Column[] | readonly Table[] | undefined;
+
+export interface Output {
+  name: string;
+  /** A DuckDB type, unless it depends on columns that are not known yet. */
+  type: string | undefined;
+  sources: Reference[];
+}
+
+export interface Selection {
+  sql: string;
+  outputs: Output[];
+  /** A `*` stands for more columns, which are not known yet. */
+  open: boolean;
+}
+
+export function translateExpression(text: string, input: Input, where?: string): Output & { sql: string } {
+  return explained(where, text, () => {
+    const column = bind(parseAll(text, parseExpression), contextOf(input));
+    return { ...outputOf(column), sql: outputSql(column) };
+  });
+}
+
+/** The SQL is a BOOLEAN, and may be NULL. */
+export function translateCondition(text: string, input: Input, where?: string): { sql: string; sources: Reference[] } {
+  return explained(where, text, () => {
+    const column = bind(parseAll(text, parseExpression), contextOf(input));
+    return { sql: condition(column).sql, sources: [...column.sources] };
+  });
+}
+
+/** The SQL is a select list, without SELECT. */
+export function translateSelect(items: readonly string[], input: Input, where?: string): Selection {
+  const parsed = items.flatMap((item) => explained(where, item, () => parseAll(item, parseSelectItems)));
+  return explained(where, items.join(', '), () => {
+    const { columns, open } = selectList(parsed, { ...contextOf(input), allows: { windows: new Map() } });
+    return selection(columns, open.length > 0);
+  });
+}
+
+/** The SQL is a whole SELECT. It reads nothing but what `resolve` gives. */
+export function translateQuery(text: string, resolve: TableResolver, where?: string): Selection & { tables: string[] } {
+  return explained(where, text, () => {
+    const tables = new Set<string>();
+    let names = 0;
+    const context: QueryContext = {
+      ...newContext(scopeOf([])),
+      resolve(name) {
+        tables.add(name.join('.'));
+        return resolve(name);
+      },
+      ctes: new Map(),
+      newName: () => `_spark_${++names}`,
+      query: translateRows,
+    };
+    const rows = translateRows(parseAll(text, parseQuery), context);
+    const result = selection(
+      rows.columns.map((column, at) => ({ ...column, sql: `c${at}` })),
+      rows.open.length > 0,
+    );
+    return { ...result, sql: `SELECT ${result.sql} FROM (${rows.sql})`, tables: [...tables] };
+  });
+}
+
+/** Reads `a: int, b: string`, `a INT NOT NULL COMMENT 'text'` or `struct<a: int>`. */
+export function parseSchema(text: string, where?: string): Column[] {
+  const fields = explained(where, text, () => parseAll(text, parseTableSchema));
+  return fields.map(({ name, type, nullable }) => ({ name, type: duckType(type), nullable }));
+}
+
+/** Spark's cast between two DuckDB types: a value that cannot be read is NULL. */
+export function castSql(sql: string, from: string, to: string): string {
+  return cast({ sql: `(${sql})`, type: fromDuckType(from) }, fromDuckType(to)).sql;
+}
+
+/** Spark's `from_json` of a VARCHAR, as a struct of `columns`. */
+export function fromJsonSql(sql: string, columns: readonly Column[]): string {
+  return fromJson(`(${sql})`, structOf(columns.map(({ name, type }) => ({ name, type: fromDuckType(type) })))).sql;
+}
+
+const isColumns = (input: NonNullable<Input>): input is readonly Column[] => input.every((item) => 'type' in item);
+
+function contextOf(input: Input): Context {
+  if (input === undefined || isColumns(input)) return newContext(tableScope(input, { qualifier: [] }));
+  const scopes = input.map(({ name, columns }) => tableScope(columns, { qualifier: [name], table: name }, name));
+  return newContext({ columns: scopes.flatMap((scope) => scope.columns), open: scopes.flatMap((scope) => scope.open) });
+}
+
+function outputOf({ name, type, sources }: Binding): Output {
+  return { name, type: type.kind === 'unknown' ? undefined : duckType(type), sources: [...sources] };
+}
+
+function selection(columns: readonly Binding[], open: boolean): Selection {
+  if (columns.length === 0 && !open) refuse('No column is selected.');
+  const seen = new Set<string>();
+  for (const { name } of columns) {
+    if (name === '' || name.includes('\0')) refuse('A column has no usable name. Give it one with AS.');
+    if (seen.has(name.toLowerCase()))
+      refuse(`Two columns are called "${name}". Rename one with AS, or leave it out with * EXCEPT.`);
+    seen.add(name.toLowerCase());
+  }
+  const sql = columns.map((column) => `${outputSql(column)} AS ${quoteName(column.name)}`).join(', ');
+  return { sql, outputs: columns.map(outputOf), open };
+}

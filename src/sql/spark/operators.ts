@@ -1,0 +1,113 @@
+import { findColumn } from '../../model/column';
+import { didYouMean } from '../../model/nearest';
+import { cast } from './cast';
+import { comparable, condition, numeric, unify, widerType } from './coerce';
+import { decimalArithmetic, unscaled } from './decimals';
+import { refuse } from './refusal';
+import { arrayOf, isFloating, isIntegral, isTemporal, T, typeName } from './types';
+import { fieldOf, fill, mapList, NULL, sqlList, text, typed, type Value } from './value';
+
+const boolean = (sql: string): Value => ({ sql: `(${sql})`, type: T.boolean });
+const UNKNOWN: Value = { sql: 'NULL', type: T.unknown };
+
+export function applyOperator(operator: string, operands: Value[]): Value {
+  const [left = NULL, right = NULL] = operands;
+  switch (operator) {
+    case 'AND':
+    case 'OR':
+      return boolean(operands.map((operand) => condition(operand).sql).join(` ${operator} `));
+    case 'NOT':
+      return boolean(`NOT ${condition(left).sql}`);
+    case 'IS NULL':
+    case 'IS NOT NULL':
+      return boolean(`${left.sql} ${operator}`);
+    case 'IN': {
+      const [sought = NULL, ...list] = unify(operands).values;
+      return boolean(`${sought.sql} IN (${sqlList(list)})`);
+    }
+    case '<=>':
+      return boolean(comparable(left, right).join(' IS NOT DISTINCT FROM '));
+    case '[]':
+      return subscript(left, right);
+    case 'unary +':
+      return numeric(left);
+    case 'unary -':
+    case 'unary ~': {
+      const { sql, type } = left.type.kind === 'interval' ? left : numeric(left);
+      return { sql: `(${operator.slice(-1)} ${sql})`, type };
+    }
+    default:
+      return /[<=>]/.test(operator)
+        ? boolean(comparable(left, right).join(` ${operator} `))
+        : arithmetic(operator, left, right);
+  }
+}
+
+export function arithmetic(operator: string, left: Value, right: Value): Value {
+  const types = [left.type, right.type];
+  if (types.some((type) => type.kind === 'unknown')) return UNKNOWN;
+  if (types.some((type) => isTemporal(type) || type.kind === 'interval')) return timeArithmetic(operator, left, right);
+  const operand = (value: Value, other: Value) => numeric(value.type.kind === 'null' ? cast(value, other.type) : value);
+  const [a, b] = [operand(left, right), operand(right, left)];
+  const wider = widerType(a.type, b.type);
+  if (operator === 'DIV' && !isFloating(wider)) {
+    const whole = (value: Value) => (isIntegral(wider) ? cast(value, T.bigint).sql : unscaled(cast(value, wider).sql));
+    return typed(`${whole(a)} // nullif(${whole(b)}, 0)`, T.bigint);
+  }
+  if (!'+-*/%'.includes(operator) && !isIntegral(wider))
+    refuse(`${operator} needs whole numbers, not ${typeName(wider)}.`);
+  if (wider.kind === 'decimal') return decimalArithmetic(operator, a, b);
+  const type = operator === '/' ? T.double : wider;
+  const [x, y] = [typed(a.sql, type).sql, typed(b.sql, type).sql];
+  if (operator === '^') return typed(`xor(${x}, ${y})`, type);
+  return typed(`${x} ${operator} ${'/%'.includes(operator) ? `nullif(${y}, 0)` : y}`, type);
+}
+
+function timeArithmetic(operator: string, left: Value, right: Value): Value {
+  const [a, b] = [left.type.kind, right.type.kind];
+  const isSum = operator === '+' || operator === '-';
+  if (operator === '*' && a === 'interval' && isIntegral(right.type))
+    return typed(`${left.sql} * ${right.sql}`, T.interval);
+  if (isSum && a === 'interval' && b === 'interval') return typed(`${left.sql} ${operator} ${right.sql}`, T.interval);
+  if (isSum && a === 'date' && isIntegral(right.type))
+    return typed(`${left.sql} ${operator} ${cast(right, T.int).sql}`, T.date);
+  if (isSum && b === 'interval' && (isTemporal(left.type) || a === 'string')) {
+    const type = a === 'string' || (a === 'date' && /(HOUR|MINUTE|SECOND)/.test(right.sql)) ? T.timestamp : left.type;
+    const moved = typed(`CAST(${cast(left, type).sql} AS TIMESTAMP) ${operator} ${right.sql}`, type);
+    return a === 'string' ? cast(moved, T.string) : moved;
+  }
+  if (operator === '-' && isTemporal(left.type) && isTemporal(right.type)) {
+    return typed(`${cast(left, T.timestamp_ntz).sql} - ${cast(right, T.timestamp_ntz).sql}`, T.interval);
+  }
+  const commutes =
+    operator === '+' ? a === 'interval' || isIntegral(left.type) : operator === '*' && isIntegral(left.type);
+  if (commutes && (b === 'interval' || isTemporal(right.type))) return timeArithmetic(operator, right, left);
+  return refuse(`${operator} cannot be applied to ${typeName(left.type)} and ${typeName(right.type)}.`);
+}
+
+/** `array[0]`, `map['key']` and `struct['field']`. What is not there is NULL. */
+export function subscript(of: Value, index: Value): Value {
+  const { type } = of;
+  if (type.kind === 'unknown') return UNKNOWN;
+  if (type.kind === 'map')
+    return { sql: `map_extract_value(${of.sql}, ${cast(index, type.key).sql})`, type: type.value };
+  if (index.type.kind === 'string' && index.literal !== undefined) return member(of, index.literal);
+  if (type.kind !== 'array') refuse(`Only an array or a map takes a subscript, not ${typeName(type)}.`);
+  const position = fill('CASE WHEN $1 >= 0 THEN $1 + 1 END', cast(index, T.bigint).sql);
+  return { sql: `list_extract(${of.sql}, ${position})`, type: type.element };
+}
+
+/** `value.name`: a struct's field, a map's entry, or that field of each struct in an array. */
+export function member(of: Value, name: string): Value {
+  const { type } = of;
+  if (type.kind === 'unknown' || type.kind === 'map') return { ...subscript(of, text(name)), name };
+  if (type.kind === 'array') {
+    const inElement = (sql: string) => member({ sql, type: type.element }, name);
+    return { sql: mapList(of.sql, (element) => inElement(element).sql), type: arrayOf(inElement('').type), name };
+  }
+  if (type.kind !== 'struct') refuse(`"${of.name ?? 'The value'}" is ${typeName(type)}, so it has no field "${name}".`);
+  const names = type.fields.map((field) => field.name);
+  const field =
+    findColumn(type.fields, name) ?? refuse(`There is no field "${name}".${didYouMean(name, names)}`, 'COLUMN_MISSING');
+  return { ...fieldOf(of.sql, field), name };
+}

@@ -1,0 +1,117 @@
+import { call, type Call, type Expression, type FrameBound, type Ordering, type Window } from './ast';
+import { parseExpression, parseExpressions, parseNames, parseValue } from './parse-expression';
+import { literal } from './parse-literal';
+import { atQuery, parseQuery } from './parse-query';
+import { parseType } from './parse-type';
+import type { Tokens } from './tokens';
+import { T } from './types';
+
+const TRIM_SIDES = { BOTH: 'trim', LEADING: 'ltrim', TRAILING: 'rtrim' } as const;
+/** Functions whose first of three arguments is a bare unit, under the name that takes it as a string. */
+const WITH_UNIT = new Map([
+  ...['timestampadd', 'dateadd', 'date_add'].map((name) => [name, 'timestampadd'] as const),
+  ...['timestampdiff', 'datediff', 'date_diff'].map((name) => [name, 'timestampdiff'] as const),
+]);
+
+export function parseCall(tokens: Tokens): Expression {
+  const name = tokens.name().toLowerCase();
+  const parsed = tokens.parenthesized(() => parseSpecialForm(tokens, name) ?? parseArguments(tokens, name));
+  if (parsed.kind !== 'call') return parsed;
+  if (tokens.accept('FILTER ( WHERE')) {
+    parsed.filter = parseExpression(tokens);
+    tokens.expect(')');
+  }
+  if (tokens.acceptOne('IGNORE NULLS', 'RESPECT NULLS') === 'IGNORE NULLS') parsed.ignoreNulls = true;
+  if (tokens.accept('OVER')) parsed.over = tokens.at('(') ? parseWindow(tokens) : tokens.name();
+  return parsed;
+}
+
+function parseSpecialForm(tokens: Tokens, name: string): Expression | undefined {
+  const after = (keyword: string) => {
+    tokens.expect(keyword);
+    return parseExpression(tokens);
+  };
+  if (name === 'cast' || name === 'try_cast') {
+    const of = parseExpression(tokens);
+    tokens.expect('AS');
+    return { kind: 'cast', of, type: parseType(tokens), isTry: name === 'try_cast' };
+  }
+  if (name === 'exists' && atQuery(tokens)) return { kind: 'exists', query: parseQuery(tokens) };
+  if (name === 'extract') return call('date_part', literal(T.string, tokens.name()), after('FROM'));
+  if (name === 'position') {
+    const part = tokens.nested(() => parseValue(tokens));
+    if (!tokens.acceptOne('IN', ',')) tokens.fail('"IN"');
+    return call(name, part, ...parseExpressions(tokens));
+  }
+  if (name === 'struct') return parseStruct(tokens);
+  const side = name === 'trim' ? tokens.acceptOne('BOTH', 'LEADING', 'TRAILING') : undefined;
+  if (!side) return undefined;
+  return call(TRIM_SIDES[side], ...(tokens.at('FROM') ? [] : [parseExpression(tokens)]), after('FROM'));
+}
+
+/** `struct(a + 1 AS b)` names its field just as `struct(s.b)` does, so it is read as `named_struct('b', a + 1).b`. */
+function parseStruct(tokens: Tokens): Call {
+  const fields = tokens.list((): Expression => {
+    const value = parseExpression(tokens);
+    if (!tokens.accept('AS')) return value;
+    const name = tokens.name();
+    return { kind: 'field', of: call('named_struct', literal(T.string, name), value), name };
+  });
+  return call('struct', ...fields);
+}
+
+function parseArguments(tokens: Tokens, name: string): Call {
+  if (tokens.at(')')) return call(name);
+  const distinct = tokens.accept('DISTINCT');
+  const args = tokens.list(() => parseLambda(tokens) ?? parseExpression(tokens));
+  if (['trim', 'substring', 'substr'].includes(name) && tokens.accept('FROM')) {
+    args.push(...tokens.list(() => parseExpression(tokens), 'FOR'));
+  }
+  const [unit, ...rest] = args;
+  const withUnit = WITH_UNIT.get(name);
+  if (withUnit && rest.length === 2 && unit?.kind === 'column') {
+    return call(withUnit, literal(T.string, unit.path.join('.')), ...rest);
+  }
+  return { kind: 'call', name, args, distinct, ignoreNulls: tokens.accept('IGNORE NULLS') };
+}
+
+function parseLambda(tokens: Tokens): Expression | undefined {
+  const isPair = tokens.at('(') && tokens.keyword(2) === ',' && tokens.keyword(5) === '->';
+  const isListed = isPair || (tokens.at('(') && tokens.keyword(2) === ')' && tokens.keyword(3) === '->');
+  if (!isListed && tokens.keyword(1) !== '->') return undefined;
+  const parameters = isListed ? parseNames(tokens) : [tokens.name()];
+  tokens.expect('->');
+  return { kind: 'lambda', parameters, body: parseExpression(tokens) };
+}
+
+export function parseWindow(tokens: Tokens): Window {
+  return tokens.parenthesized(() => {
+    const partitionBy = tokens.accept('PARTITION BY') ? parseExpressions(tokens) : [];
+    const orderBy = parseOrderBy(tokens);
+    const unit = tokens.acceptOne('ROWS', 'RANGE');
+    if (!unit) return { partitionBy, orderBy };
+    const bounds: FrameBound[] = tokens.accept('BETWEEN')
+      ? tokens.list(() => parseBound(tokens), 'AND')
+      : [parseBound(tokens), { edge: 'CURRENT ROW' }];
+    if (bounds.length !== 2) tokens.fail('a frame with two bounds');
+    return { partitionBy, orderBy, frame: { unit, bounds } };
+  });
+}
+
+function parseBound(tokens: Tokens): FrameBound {
+  const edge = tokens.acceptOne('UNBOUNDED PRECEDING', 'UNBOUNDED FOLLOWING', 'CURRENT ROW');
+  if (edge) return { edge };
+  const offset = tokens.nested(() => parseValue(tokens));
+  return { offset, edge: tokens.acceptOne('PRECEDING', 'FOLLOWING') ?? tokens.fail('PRECEDING or FOLLOWING') };
+}
+
+/** Spark sorts NULL as the least value, unless told otherwise. */
+export function parseOrderBy(tokens: Tokens): Ordering[] {
+  if (!tokens.accept('ORDER BY')) return [];
+  return tokens.list(() => {
+    const by = parseExpression(tokens);
+    const descending = tokens.acceptOne('ASC', 'DESC') === 'DESC';
+    const nulls = tokens.acceptOne('NULLS FIRST', 'NULLS LAST');
+    return { by, descending, nullsFirst: nulls ? nulls === 'NULLS FIRST' : !descending };
+  });
+}

@@ -1,0 +1,77 @@
+import type { Expression } from './ast';
+import { refuse } from './refusal';
+import type { Tokens } from './tokens';
+import { decimal, INTEGER_BITS, MAX_PRECISION, T, type Type } from './types';
+
+const SUFFIXES: Record<string, Type> = { y: T.tinyint, s: T.smallint, l: T.bigint, f: T.float, d: T.double };
+const PREFIXES = new Map([
+  ['DATE', T.date],
+  ['TIMESTAMP', T.timestamp],
+  ['TIMESTAMP_NTZ', T.timestamp_ntz],
+]);
+const INTERVAL_UNIT = /^(YEAR|MONTH|WEEK|DAY|HOUR|MINUTE|SECOND|MILLISECOND|MICROSECOND)S?$/;
+
+export const literal = (type: Type, text: string): Expression => ({ kind: 'literal', type, text });
+
+/** Parses a literal, if one lies ahead. */
+export function parseLiteral(tokens: Tokens): Expression | undefined {
+  const keyword = tokens.keyword();
+  const following = tokens.peek(1).kind;
+  if (tokens.peek().kind === 'string') return literal(T.string, adjacentStrings(tokens));
+  if (tokens.peek().kind === 'number') return numberLiteral(tokens.next().text);
+  if (keyword === '-' && following === 'number') return numberLiteral(tokens.next().text + tokens.next().text);
+  if (tokens.accept('NULL')) return literal(T.null, 'NULL');
+  if (tokens.acceptOne('TRUE', 'FALSE')) return literal(T.boolean, keyword.toLowerCase());
+  if (keyword === 'INTERVAL' && (['string', 'number'].includes(following) || isSignedAmount(tokens))) {
+    return parseInterval(tokens);
+  }
+  const type = keyword === 'X' ? T.binary : PREFIXES.get(keyword);
+  if (!type || following !== 'string') return undefined;
+  tokens.next();
+  const { text } = tokens.next();
+  const form = type === T.binary ? /^([\da-f]{2})*$/i : /^\d{4}-\d\d?-\d\d?/;
+  return form.test(text) ? literal(type, text) : refuse(`'${text}' is not a ${type.kind} literal.`);
+}
+
+const isSignedAmount = (tokens: Tokens) => tokens.keyword(1) === '-' && INTERVAL_UNIT.test(tokens.keyword(3));
+
+function adjacentStrings(tokens: Tokens): string {
+  let text = '';
+  while (tokens.peek().kind === 'string') text += tokens.next().text;
+  return text;
+}
+
+function numberLiteral(written: string): Expression {
+  const suffix = /(bd|[lsydf])?$/.exec(written.toLowerCase())?.[0] ?? '';
+  const text = written.slice(0, written.length - suffix.length);
+  const isWhole = /^-?\d+$/.test(text);
+  const fits = (type: Type) => isWhole && BigInt.asIntN(INTEGER_BITS[type.kind] ?? 0, BigInt(text)) === BigInt(text);
+  const named = SUFFIXES[suffix] ?? (/e/i.test(text) ? T.double : undefined);
+  if (named && named.kind in INTEGER_BITS && !fits(named)) refuse(`${written} is not a ${named.kind}.`);
+  const type = named ?? (suffix === '' ? [T.int, T.bigint].find(fits) : undefined);
+  if (type) return literal(type, text);
+  const [whole = '', fraction = ''] = text.replace(/^-?0*/, '').split('.');
+  const precision = Math.max(1, whole.length + fraction.length);
+  if (precision > MAX_PRECISION) refuse(`A number may have at most ${MAX_PRECISION} digits.`);
+  return literal(decimal(precision, fraction.length), text);
+}
+
+/** `INTERVAL 1 DAY 2 HOURS`, `INTERVAL '1' DAY` and `INTERVAL '1 day'`. */
+function parseInterval(tokens: Tokens): Expression {
+  tokens.expect('INTERVAL');
+  const words: string[] = [];
+  for (let sign = tokens.at('-') ? 1 : 0; INTERVAL_UNIT.test(tokens.keyword(sign + 1)); sign = tokens.at('-') ? 1 : 0) {
+    if (!['string', 'number'].includes(tokens.peek(sign).kind)) break;
+    words.push((tokens.accept('-') ? '-' : '') + tokens.next().text, tokens.next().text);
+  }
+  if (words.length === 0) words.push(...tokens.next().text.trim().split(/\s+/));
+  const parts = [];
+  for (let at = 0; at < words.length; at += 2) {
+    const amount = words[at] ?? '';
+    const unit = INTERVAL_UNIT.exec(words[at + 1]?.toUpperCase() ?? '')?.[1];
+    const form = unit === 'SECOND' ? /^-?\d{1,9}(\.\d{1,6})?$/ : /^-?\d{1,9}$/;
+    if (!unit || !form.test(amount)) refuse('Write an interval as amounts and units, as in INTERVAL 1 DAY 2 HOURS.');
+    parts.push({ amount, unit });
+  }
+  return { kind: 'interval', parts };
+}

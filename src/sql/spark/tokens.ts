@@ -1,0 +1,158 @@
+import { excerpt, refuse } from './refusal';
+
+export interface Token {
+  /** A `word` is a keyword or a bare name, and a `name` was written in backticks. */
+  kind: 'word' | 'name' | 'string' | 'number' | 'symbol' | 'end';
+  text: string;
+  at: number;
+}
+
+const MAX_LENGTH = 200_000;
+const MAX_DEPTH = 100;
+
+const LEXEMES: [Token['kind'] | 'space', RegExp][] = [
+  ['space', /\s+|--[^\n]*|\/\*[\s\S]*?\*\//y],
+  ['string', /r'[^']*'|r"[^"]*"|'(?:[^'\\]|\\[\s\S])*'|"(?:[^"\\]|\\[\s\S])*"/iy],
+  ['name', /`(?:[^`\0]|``)+`/y],
+  ['number', /(?:\d+\.\d*|\.\d+|\d+(?!\.))(?:e[+-]?\d+)?(?:bd|[lsydf])?(?![\p{L}\p{N}_])/iuy],
+  ['word', /[\p{L}\p{N}_]+/uy],
+  ['symbol', /<=>|<>|!=|<=|>=|==|\|\||->|::|[-+*/%=<>()[\],.;:&|^~!]/y],
+];
+
+const ESCAPES: Record<string, string> = {
+  0: '\0',
+  b: '\b',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  Z: '\x1a',
+  '%': '\\%',
+  _: '\\_',
+};
+
+function stringValue(literal: string): string {
+  if (/^r/i.test(literal)) return literal.slice(2, -1);
+  return literal.slice(1, -1).replace(/\\(u[\da-fA-F]{4}|[01][0-7]{2}|[\s\S])/g, (_all, code: string) => {
+    if (code.length === 1) return ESCAPES[code] ?? code;
+    return String.fromCharCode(code.length === 3 ? parseInt(code, 8) : parseInt(code.slice(1), 16));
+  });
+}
+
+function lexemeAt(text: string, at: number): [Token['kind'] | 'space', string] {
+  for (const [kind, pattern] of LEXEMES) {
+    pattern.lastIndex = at;
+    const raw = pattern.exec(text)?.[0];
+    if (raw === '/' && text[at + 1] === '*') refuse(`The comment at character ${at + 1} is never closed.`);
+    if (raw !== undefined) return [kind, raw];
+  }
+  const character = text.charAt(at);
+  if (`'"\``.includes(character)) refuse(`The quote ${character} at character ${at + 1} is never closed.`);
+  return refuse(`Unexpected ${JSON.stringify(character)} at character ${at + 1}.`);
+}
+
+function tokenize(text: string): Token[] {
+  if (text.length > MAX_LENGTH) refuse(`The text is longer than ${MAX_LENGTH} characters.`);
+  const tokens: Token[] = [];
+  for (let at = 0; at < text.length;) {
+    const [kind, raw] = lexemeAt(text, at);
+    if (kind === 'string') tokens.push({ kind, text: stringValue(raw), at });
+    else if (kind === 'name') tokens.push({ kind, text: raw.slice(1, -1).replaceAll('``', '`'), at });
+    else if (kind !== 'space') tokens.push({ kind, text: raw, at });
+    at += raw.length;
+  }
+  return tokens;
+}
+
+/** A cursor over the tokens of one text. Keywords are given in upper case, and a phrase is split at its spaces. */
+export class Tokens {
+  private readonly tokens: Token[];
+  private position = 0;
+  private depth = 0;
+
+  constructor(private readonly text: string) {
+    this.tokens = tokenize(text);
+  }
+
+  peek(ahead = 0): Token {
+    return this.tokens[this.position + ahead] ?? { kind: 'end', text: '', at: this.text.length };
+  }
+
+  next(): Token {
+    const token = this.peek();
+    this.position++;
+    return token;
+  }
+
+  /** The keyword or symbol that lies ahead, or else an empty string. */
+  keyword(ahead = 0): string {
+    const { kind, text } = this.peek(ahead);
+    return kind === 'word' || kind === 'symbol' ? text.toUpperCase() : '';
+  }
+
+  at(phrase: string): boolean {
+    return phrase.split(' ').every((word, ahead) => this.keyword(ahead) === word);
+  }
+
+  accept(phrase: string): boolean {
+    if (!this.at(phrase)) return false;
+    this.position += phrase.split(' ').length;
+    return true;
+  }
+
+  acceptOne<P extends string>(...phrases: P[]): P | undefined {
+    return phrases.find((phrase) => this.accept(phrase));
+  }
+
+  expect(phrase: string): void {
+    if (!this.accept(phrase)) this.fail(`"${phrase}"`);
+  }
+
+  atName(ahead = 0): boolean {
+    return ['word', 'name'].includes(this.peek(ahead).kind);
+  }
+
+  name(): string {
+    return this.atName() ? this.next().text : this.fail('a name');
+  }
+
+  integer(): number {
+    const { kind, text } = this.peek();
+    return kind === 'number' && /^\d{1,15}$/.test(text) ? Number(this.next().text) : this.fail('a whole number');
+  }
+
+  list<T>(item: () => T, separator = ','): T[] {
+    const items = [item()];
+    while (this.accept(separator)) items.push(item());
+    return items;
+  }
+
+  parenthesized<T>(inside: () => T): T {
+    this.expect('(');
+    const result = inside();
+    this.expect(')');
+    return result;
+  }
+
+  /** Every recursion of a parser passes through here, which bounds the stack. */
+  nested<T>(inside: () => T): T {
+    if (++this.depth > MAX_DEPTH) refuse(`The text is nested more than ${MAX_DEPTH} levels deep.`);
+    const result = inside();
+    this.depth--;
+    return result;
+  }
+
+  fail(expected: string): never {
+    const { kind, text, at } = this.peek();
+    const found = kind === 'end' ? 'the text ends' : `found "${excerpt(text, 30)}"`;
+    return refuse(`Expected ${expected} at character ${at + 1}, but ${found}.`);
+  }
+}
+
+/** Parses the whole of `text` with one rule. */
+export function parseAll<T>(text: string, rule: (tokens: Tokens) => T): T {
+  const tokens = new Tokens(text);
+  const result = rule(tokens);
+  tokens.accept(';');
+  if (tokens.peek().kind !== 'end') tokens.fail('the end');
+  return result;
+}

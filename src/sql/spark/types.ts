@@ -1,0 +1,131 @@
+import { quoteName } from '../../duck/quote';
+import { decimalOf, TIMESTAMPTZ } from '../../model/column';
+
+const DUCK_NAMES = {
+  null: 'VARCHAR',
+  /** Of a column whose table has no schema yet. It passes every check. */
+  unknown: 'VARCHAR',
+  boolean: 'BOOLEAN',
+  tinyint: 'TINYINT',
+  smallint: 'SMALLINT',
+  int: 'INTEGER',
+  bigint: 'BIGINT',
+  float: 'FLOAT',
+  double: 'DOUBLE',
+  string: 'VARCHAR',
+  binary: 'BLOB',
+  date: 'DATE',
+  timestamp_ntz: 'TIMESTAMP',
+  timestamp: TIMESTAMPTZ,
+  interval: 'INTERVAL',
+} as const;
+
+export type SimpleKind = keyof typeof DUCK_NAMES;
+export interface Field {
+  name: string;
+  type: Type;
+}
+export interface Decimal {
+  kind: 'decimal';
+  precision: number;
+  scale: number;
+}
+export type Type =
+  | { kind: SimpleKind }
+  | Decimal
+  | { kind: 'array'; element: Type }
+  | { kind: 'map'; key: Type; value: Type }
+  | { kind: 'struct'; fields: Field[] };
+
+export const MAX_PRECISION = 38;
+export const SIMPLE_KINDS = Object.keys(DUCK_NAMES) as SimpleKind[];
+export const T = Object.fromEntries(SIMPLE_KINDS.map((kind) => [kind, { kind }])) as Record<SimpleKind, Type>;
+export const arrayOf = (element: Type): Type => ({ kind: 'array', element });
+export const mapOf = (key: Type, value: Type): Type => ({ kind: 'map', key, value });
+export const structOf = (fields: Field[]): Type => ({ kind: 'struct', fields });
+export const decimal = (precision: number, scale: number): Decimal => ({
+  kind: 'decimal',
+  precision: Math.min(precision, MAX_PRECISION),
+  scale: Math.min(scale, MAX_PRECISION),
+});
+
+export const INTEGER_BITS: Partial<Record<Type['kind'], number>> = { tinyint: 8, smallint: 16, int: 32, bigint: 64 };
+const INTEGER_DIGITS: Partial<Record<Type['kind'], number>> = { tinyint: 3, smallint: 5, int: 10, bigint: 20 };
+
+export const isIntegral = (type: Type): boolean => type.kind in INTEGER_BITS;
+export const isFloating = (type: Type): boolean => type.kind === 'float' || type.kind === 'double';
+export const isNumeric = (type: Type): boolean => isIntegral(type) || isFloating(type) || type.kind === 'decimal';
+export const isTimestamp = (type: Type): boolean => type.kind === 'timestamp' || type.kind === 'timestamp_ntz';
+export const isTemporal = (type: Type): boolean => type.kind === 'date' || isTimestamp(type);
+export const isNested = (type: Type): boolean => ['array', 'map', 'struct'].includes(type.kind);
+export const isUntyped = (type: Type): boolean => type.kind === 'null' || type.kind === 'unknown';
+export const elementOf = (type: Type): Type => (type.kind === 'array' ? type.element : T.unknown);
+export const sameType = (a: Type, b: Type): boolean => a === b || typeName(a) === typeName(b);
+
+/** The decimal that holds every value of an integer or decimal type. */
+export const asDecimal = (type: Type): Decimal =>
+  type.kind === 'decimal' ? type : decimal(INTEGER_DIGITS[type.kind] ?? 10, 0);
+
+/** As Spark spells it. */
+export function typeName(type: Type): string {
+  if (type.kind === 'decimal') return `decimal(${type.precision},${type.scale})`;
+  if (type.kind === 'array') return `array<${typeName(type.element)}>`;
+  if (type.kind === 'map') return `map<${typeName(type.key)},${typeName(type.value)}>`;
+  if (type.kind !== 'struct') return type.kind;
+  return `struct<${type.fields.map((field) => `${field.name}:${typeName(field.type)}`).join(',')}>`;
+}
+
+export function duckType(type: Type): string {
+  if (type.kind === 'decimal') return `DECIMAL(${type.precision},${type.scale})`;
+  if (type.kind === 'array') return `${duckType(type.element)}[]`;
+  if (type.kind === 'map') return `MAP(${duckType(type.key)}, ${duckType(type.value)})`;
+  if (type.kind !== 'struct') return DUCK_NAMES[type.kind];
+  return `STRUCT(${type.fields.map((field) => `${quoteName(field.name)} ${duckType(field.type)}`).join(', ')})`;
+}
+
+/** DuckDB's types by name, with the nearest Spark type for those that Spark lacks. The rest are read as strings. */
+const SPARK_TYPES = new Map<string, Type>([
+  ...SIMPLE_KINDS.map((kind): [string, Type] => [DUCK_NAMES[kind], T[kind]]),
+  ['TIMESTAMPTZ', T.timestamp],
+  ['TIMESTAMP_S', T.timestamp_ntz],
+  ['TIMESTAMP_MS', T.timestamp_ntz],
+  ['TIMESTAMP_NS', T.timestamp_ntz],
+  ['UTINYINT', T.smallint],
+  ['USMALLINT', T.int],
+  ['UINTEGER', T.bigint],
+  ['UBIGINT', decimal(20, 0)],
+  ['HUGEINT', decimal(38, 0)],
+]);
+
+/** Reads a type as DESCRIBE spells it. */
+export function fromDuckType(text: string): Type {
+  const list = /\[\d*\]$/.exec(text);
+  if (list) return arrayOf(fromDuckType(text.slice(0, list.index)));
+  if (text.startsWith('STRUCT(')) return structOf(members(text).map(duckField));
+  if (text.startsWith('MAP(')) {
+    const [key = T.string, value = T.string] = members(text).map(fromDuckType);
+    return mapOf(key, value);
+  }
+  const digits = decimalOf(text);
+  return digits ? decimal(digits.precision, digits.scale) : (SPARK_TYPES.get(text) ?? T.string);
+}
+
+function duckField(text: string): Field {
+  const [all = '', quoted, bare = ''] = /^(?:"((?:[^"]|"")*)"|(\S+)) /.exec(text) ?? [];
+  return { name: quoted?.replaceAll('""', '"') ?? bare, type: fromDuckType(text.slice(all.length)) };
+}
+
+/** What lies between the outer parentheses, split at its own commas. */
+function members(text: string): string[] {
+  const parts: string[] = [];
+  let depth = 0;
+  let start = text.indexOf('(') + 1;
+  for (const { 0: mark, index } of text.matchAll(/"[^"]*"|'[^']*'|[(),]/g)) {
+    if (mark === '(') depth++;
+    if ((mark === ',' && depth === 1) || (mark === ')' && --depth === 0)) {
+      parts.push(text.slice(start, index).trim());
+      start = index + 1;
+    }
+  }
+  return parts;
+}

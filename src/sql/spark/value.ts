@@ -1,0 +1,63 @@
+import { createHash } from 'node:crypto';
+import { quoteText } from '../../duck/quote';
+import { duckType, type Field, structOf, T, type Type } from './types';
+
+/** A translated expression. Its SQL has the DuckDB type of `type`, and needs no parentheses around it. */
+export interface Value {
+  sql: string;
+  type: Type;
+  /** The text of a literal. */
+  literal?: string;
+  /** The name of a column or field. */
+  name?: string;
+}
+
+export const NULL: Value = { sql: 'NULL', type: T.null };
+export const text = (literal: string): Value => ({ sql: quoteText(literal), type: T.string, literal });
+export const typed = (sql: string, type: Type): Value => ({ sql: `CAST(${sql} AS ${duckType(type)})`, type });
+export const sqlList = (values: readonly Value[]): string => values.map((value) => value.sql).join(', ');
+
+export function fieldOf(struct: string, { name, type }: Field): Value {
+  return { sql: `struct_extract(${struct}, ${quoteText(name)})`, type, name };
+}
+
+export function struct(fields: readonly (Value & { name: string })[]): Value {
+  const sql = `{${fields.map((field) => `${quoteText(field.name)}: ${field.sql}`).join(', ')}}`;
+  return { sql, type: structOf(fields.map(({ name, type }) => ({ name, type }))) };
+}
+
+const LONGEST_REPEATED = 400;
+const VOLATILE = /\b(random|uuid)\(\)/;
+const ATOM = /^('[^']*'|\d+|NULL)$/;
+
+/** A lambda's parameter. DuckDB matches GROUP BY expressions by their text, so the same text gives the same name. */
+export const variableFor = (sql: string): string => `_${createHash('sha256').update(sql).digest('hex').slice(0, 8)}`;
+
+/**
+ * SQL that uses its operands more than once. Long or volatile ones are evaluated once, through a lambda,
+ * since copies would grow exponentially with nesting.
+ */
+export function share(operands: string[], body: (...operands: string[]) => string): string {
+  if (operands.every((sql) => sql.length <= LONGEST_REPEATED && !VOLATILE.test(sql))) return body(...operands);
+  const bound = `{${operands.map((sql, at) => `a${at}: ${sql}`).join(', ')}}`;
+  const variable = variableFor(bound);
+  const names = operands.map((sql, at) => (ATOM.test(sql) ? sql : `struct_extract(${variable}, 'a${at}')`));
+  return `list_transform([${bound}], lambda ${variable}: ${body(...names)})[1]`;
+}
+
+/** Puts operands in place of `$1`, `$2`…. A template is Penstock's own text, and never holds a user's. */
+export function fill(template: string, ...operands: string[]): string {
+  const body = (...names: string[]) => `(${template.replace(/\$(\d)/g, (_mark, n) => names[Number(n) - 1] ?? 'NULL')})`;
+  const marks = template.match(/\$\d/g) ?? [];
+  return new Set(marks).size === marks.length ? body(...operands) : share(operands, body);
+}
+
+/** `body` applied to each element of a list. */
+export function mapList(list: string, body: (element: string) => string): string {
+  const variable = variableFor(list);
+  return `list_transform(${list}, lambda ${variable}: ${body(variable)})`;
+}
+
+/** `body` where the operand is not NULL. */
+export const unlessNull = (operand: string, body: (operand: string) => string): string =>
+  share([operand], (value) => `CASE WHEN ${value} IS NOT NULL THEN ${body(value)} END`);
