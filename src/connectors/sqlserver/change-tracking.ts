@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import type { Batch } from '../../duck/batch';
+import { type Column, requireColumn } from '../../model/column';
+import { configError, transientError } from '../../model/failure';
+import { isRecord, type Json } from '../../model/json';
+import { requireFormat } from '../../model/stored-format';
+import { whereSql } from '../database/conditions';
+import { tableLabel } from '../database/dialect';
+import type { TableInfo } from '../database/driver';
+import type { DatabaseSource } from '../database/source';
+import { bound, type Sql, sql } from '../database/sql';
+import type { Changes, ReadRequest } from '../source';
+import { quoteName, tableSql } from './names';
+import { columnOf } from './native-type';
+import { readDialect } from './read-dialect';
+
+const FORMAT_VERSION = 1;
+const DELETED = columnOf('_penstock_deleted', { base: 'bit' }, false);
+
+const Position = z.object({
+  version: z.string().regex(/^\d+$/),
+  /** Changes when the table is recreated or truncated, or its tracking is restarted. None of these leaves a change. */
+  epoch: z.string(),
+});
+type Position = z.output<typeof Position>;
+
+/** Where tracking stands now, and the oldest version that changes can still be read from. */
+type Tracking = Position & { oldest: string };
+
+/**
+ * The rows changed since `stored`, as they are now, and the keys deleted. Where the server no longer knows all of
+ * those, the whole table.
+ *
+ * The new position is taken before the read. A row that changes meanwhile is read again next time, and the upsert
+ * makes that harmless, so no snapshot is needed.
+ */
+export async function trackedChanges(
+  source: DatabaseSource,
+  stored: Json | undefined,
+  request: Omit<ReadRequest, 'where'>,
+): Promise<Changes | undefined> {
+  if (isRecord(stored)) requireFormat(stored.formatVersion, FORMAT_VERSION, 'The Change Tracking position');
+  const last = Position.safeParse(stored).data;
+  const table = await source.table();
+  const now = await tracking(source, table);
+
+  const all = (await source.describe()).columns;
+  const columns = request.columns?.map((name) => requireColumn(all, name, 'The read')) ?? all;
+  const keys = table.keys.map((key) => requireColumn(columns, key, 'source.changeTracking needs the primary key').name);
+  const position = { formatVersion: FORMAT_VERSION, version: now.version, epoch: now.epoch };
+  const common = { columns, keys, position, more: false };
+
+  if (!last || !reaches(now, last)) return { ...common, isSnapshot: true, batches: source.read(request) };
+  if (last.version === now.version) return undefined;
+
+  async function* batches(since: Position): AsyncGenerator<Batch> {
+    yield* source.stream(changesSql(table, columns, since.version, source.filter()), [...columns, DELETED], request);
+    if (reaches(await tracking(source, table), since)) return;
+    throw transientError('CHANGES_EXPIRED', `Changes to ${tableLabel(table.name)} were cleaned up during their read.`);
+  }
+  return { ...common, isSnapshot: false, deleteMarker: DELETED.name, batches: batches(last) };
+}
+
+/** A version above the current one means that the database was restored. */
+function reaches(now: Tracking, last: Position): boolean {
+  const version = BigInt(last.version);
+  return last.epoch === now.epoch && BigInt(now.oldest) <= version && version <= BigInt(now.version);
+}
+
+async function tracking({ database, work }: DatabaseSource, table: TableInfo): Promise<Tracking> {
+  const [[version, oldest, epoch] = []] = await database.session({ purpose: 'read', signal: work.signal }, (session) =>
+    session.query(sql`
+      SELECT CHANGE_TRACKING_CURRENT_VERSION(), CHANGE_TRACKING_MIN_VALID_VERSION(object_id),
+        CONCAT(object_id, '.', begin_version)
+      FROM sys.change_tracking_tables WHERE object_id = OBJECT_ID(${bound(tableSql(table.name))})`),
+  );
+  if (version && oldest && epoch) return { version, oldest, epoch };
+  throw configError(
+    'CHANGE_TRACKING_OFF',
+    `Changes to ${tableLabel(table.name)} are not tracked, or the login may not see them. ` +
+      `Run ALTER TABLE ${tableSql(table.name)} ENABLE CHANGE_TRACKING, and grant VIEW CHANGE TRACKING.`,
+  );
+}
+
+/** A row that no longer meets the filter counts as deleted. CHANGETABLE takes no expression, so `since` is a literal. */
+function changesSql({ name, keys }: TableInfo, columns: readonly Column[], since: string, filter?: Sql): Sql {
+  const items = columns.map((column) =>
+    readDialect.selectItem(column, `${keys.includes(column.name) ? 'c' : 't'}.${quoteName(column.name)}`),
+  );
+  const key = keys.map(quoteName);
+  const current = sql`SELECT ${columns.map((column) => quoteName(column.name)).join(', ')}
+    FROM ${tableSql(name)}${whereSql([filter])}`;
+  return sql`SELECT ${items.join(', ')}, CAST(CASE WHEN t.${key[0] ?? ''} IS NULL THEN 1 ELSE 0 END AS bit)
+    FROM CHANGETABLE(CHANGES ${tableSql(name)}, ${since}) AS c
+    LEFT JOIN (${current}) AS t ON ${key.map((column) => `t.${column} = c.${column}`).join(' AND ')}`;
+}

@@ -1,0 +1,144 @@
+import type { TokenCredential } from '@azure/identity';
+import { ConnectionPool } from 'mssql';
+import type { ConnectionAuthentication, ConnectionConfiguration } from 'tedious';
+import { configError, messageOf } from '../../model/failure';
+import type { Settings } from '../../model/secrets';
+import { appCredential } from '../../storage/account';
+import type { ConnectorContext } from '../connector';
+
+/** Microsoft's advice for Azure SQL, where a paused or moving database answers late. */
+const CONNECT_TIMEOUT_MS = 30_000;
+const PACKET_BYTES = 16_000;
+
+const PAIR = /([^=;]+)=\s*("(?:[^"]|"")*"|'(?:[^']|'')*'|\{(?:[^}]|\}\})*\}|[^;]*)/g;
+const FABRIC_WAREHOUSE = /\.datawarehouse\.(fabric\.microsoft\.com|pbidedicated\.windows\.net)$/i;
+const AZURE_SERVER = /\.(database\.windows\.net|fabric\.microsoft\.com|pbidedicated\.windows\.net|azuresynapse\.net)$/i;
+const APP_IDENTITY = /^activedirectory(default|managedidentity|msi|integrated|interactive)$/;
+const EXAMPLE = 'Write it as Server=host,1433;Database=name;User Id=login;Password=<password>';
+
+type Parsed = ReturnType<typeof ConnectionPool.parseConnectionString> & { tenantId?: string };
+
+export const isFabricWarehouse = (server: string): boolean => FABRIC_WAREHOUSE.test(server);
+
+/** The driver's configuration for an ADO.NET connection string, or an mssql:// URL. */
+export function connectionConfig(connectionString: string, context: ConnectorContext): ConnectionConfiguration {
+  const text = /^(mssql|sqlserver):\/\//i.test(connectionString)
+    ? fromUrl(connectionString, context)
+    : connectionString;
+  const parsed = parse(text, context);
+  const { instanceName } = parsed.options;
+  const hasPort = parsed.port !== undefined && parsed.port !== 1433;
+  return {
+    server: parsed.server,
+    authentication: authentication(valueOf(text, 'authentication'), parsed, context),
+    options: {
+      appName: valueOf(text, 'application name') ?? 'Penstock',
+      database: parsed.database,
+      ...(instanceName && !hasPort ? { instanceName } : { port: parsed.port }),
+      encrypt: parsed.options.encrypt ?? true,
+      trustServerCertificate: parsed.options.trustServerCertificate ?? false,
+      serverName: valueOf(text, 'hostnameincertificate'),
+      readOnlyIntent: parsed.options.readOnlyIntent,
+      multiSubnetFailover: parsed.options.multiSubnetFailover,
+      packetSize: parsed.options.packetSize ?? PACKET_BYTES,
+      connectTimeout: parsed.connectionTimeout || CONNECT_TIMEOUT_MS,
+      // The driver's timer ends at the first packet of a reply, so the watchdog takes its place.
+      requestTimeout: 0,
+      // The load's own retries wait longer than the driver's, and keep the error's number.
+      maxRetriesOnTransientErrors: 0,
+      abortTransactionOnError: true,
+    },
+  };
+}
+
+function refuse({ name }: ConnectorContext, problem: string): never {
+  throw configError('BAD_CONNECTION_STRING', `Connection "${name}": ${problem}.`);
+}
+
+function parse(text: string, context: ConnectorContext): Parsed {
+  let parsed: Parsed;
+  try {
+    parsed = ConnectionPool.parseConnectionString(text);
+  } catch (error) {
+    return refuse(context, `the connection string cannot be read (${messageOf(error)}). ${EXAMPLE}`);
+  }
+  if (!parsed.server) refuse(context, `the connection string names no server. ${EXAMPLE}`);
+  if (Number.isNaN(parsed.port)) refuse(context, `the port is not a number. ${EXAMPLE}`);
+  return parsed;
+}
+
+/** The value of a key that `mssql` drops or misreads. */
+function valueOf(text: string, key: string): string | undefined {
+  const bare = (name = '') => name.replaceAll(' ', '').toLowerCase();
+  const pair = [...text.matchAll(PAIR)].findLast((match) => bare(match[1]) === bare(key));
+  return pair?.[2]?.trim().replace(/^["'{](.*)["'}]$/s, '$1') || undefined;
+}
+
+function fromUrl(text: string, context: ConnectorContext): string {
+  try {
+    const url = new URL(text);
+    const parts = { Database: url.pathname.slice(1), 'User Id': url.username, Password: url.password };
+    const pairs = [
+      ['Server', `${url.hostname},${url.port || 1433}`],
+      ...Object.entries(parts).map(([key, value]) => [key, decodeURIComponent(value)]),
+      ...url.searchParams,
+    ];
+    return pairs.flatMap(([key, value]) => (value ? [`${key}="${value.replaceAll('"', '""')}"`] : [])).join(';');
+  } catch {
+    return refuse(context, 'the URL cannot be read. Write it as mssql://login:<password>@host:1433/database');
+  }
+}
+
+function authentication(
+  named: string | undefined,
+  parsed: Parsed,
+  context: ConnectorContext,
+): ConnectionAuthentication {
+  const method = named?.replaceAll(' ', '').toLowerCase();
+  const { user, password = '', domain } = parsed;
+  const token = (credential: TokenCredential) => ({ type: 'token-credential', options: { credential } }) as const;
+
+  if (method === undefined && user === undefined && AZURE_SERVER.test(parsed.server)) {
+    return token(appCredential(context.settings));
+  }
+  if (method === undefined || method === 'sqlpassword' || method === 'ntlm') {
+    if (user === undefined) {
+      refuse(context, 'it has no login. Add User Id and Password, or Authentication=Active Directory Managed Identity');
+    }
+    return domain === undefined
+      ? { type: 'default', options: { userName: user, password } }
+      : { type: 'ntlm', options: { userName: user, password, domain } };
+  }
+  if (APP_IDENTITY.test(method)) {
+    return token(appIdentity(context.settings, /managedidentity|msi|default/.test(method) ? user : undefined));
+  }
+  if (method === 'activedirectoryserviceprincipal') return token(servicePrincipal(parsed, context));
+  return refuse(
+    context,
+    `Authentication=${named ?? ''} is not supported. Use Active Directory Managed Identity, ` +
+      'Active Directory Service Principal or Sql Password',
+  );
+}
+
+/** In Azure, `clientId` picks another of the app's user-assigned identities. */
+function appIdentity(settings: Settings, clientId: string | undefined): TokenCredential {
+  if (clientId === undefined || !settings.IDENTITY_ENDPOINT) return appCredential(settings);
+  return lazyCredential(({ ManagedIdentityCredential }) => new ManagedIdentityCredential({ clientId }));
+}
+
+function servicePrincipal({ user = '', password, tenantId }: Parsed, context: ConnectorContext): TokenCredential {
+  const [clientId, tenant = tenantId ?? context.settings.AZURE_TENANT_ID] = user.split('@');
+  if (!clientId || !tenant || !password) {
+    refuse(context, 'a service principal needs User Id=<client id>@<tenant id>, and its secret as the Password');
+  }
+  return lazyCredential(({ ClientSecretCredential }) => new ClientSecretCredential(tenant, clientId, password));
+}
+
+/** One credential for all of a connection's logins, so that they share its cached token. */
+function lazyCredential(create: (identity: typeof import('@azure/identity')) => TokenCredential): TokenCredential {
+  let credential: Promise<TokenCredential> | undefined;
+  return {
+    getToken: async (scopes, options) =>
+      (await (credential ??= import('@azure/identity').then(create))).getToken(scopes, options),
+  };
+}

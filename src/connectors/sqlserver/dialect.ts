@@ -1,0 +1,12 @@
+import type { Dialect } from '../database/dialect';
+import type { Edition } from './column-types';
+import { LEXIS } from './derived-table';
+import { quoteName } from './names';
+import { DIALECT } from './native-type';
+import { readDialect } from './read-dialect';
+import { writeDialect } from './write-dialect';
+
+/** T-SQL as of SQL Server 2016, or the narrower T-SQL of Fabric Warehouse. */
+export function sqlserverDialect(edition: Edition = 'sqlserver'): Dialect {
+  return { name: DIALECT, lexis: LEXIS, quoteName, ...readDialect, ...writeDialect(edition) };
+}

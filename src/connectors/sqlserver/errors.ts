@@ -1,0 +1,59 @@
+import { ConnectionError, RequestError } from 'tedious';
+import { codeOf, messageOf, type PenstockError, permanentError, transientError } from '../../model/failure';
+import { isRecord } from '../../model/json';
+
+/** Penstock's own error number, for an application lock that a deadlock or a timeout kept it from. */
+export const LOCK_REFUSED = 51205;
+
+/** The errors that Microsoft's clients retry, those of snapshot isolation, and Fabric's write conflicts. */
+const TRANSIENT: Record<string, readonly number[]> = {
+  TOO_MANY_CONNECTIONS: [10928, 10936, 17809],
+  LOCK_CONFLICT: [1204, 1205, 1222, 3960, 3961, 24556, 24706, LOCK_REFUSED],
+  UNAVAILABLE: [
+    ...[233, 596, 601, 615, 926, 976, 983, 997, 4060, 4221, 6005, 8645, 10053, 10054, 10060, 10929],
+    ...[40143, 40197, 40501, 40540, 40613, 42108, 42109, 49918, 49919, 49920],
+  ],
+};
+
+const PERMANENT: Record<string, readonly number[]> = {
+  LOGIN_FAILED: [18452, 18456, 18486, 18487, 18488, 40615],
+  PERMISSION_DENIED: [229, 230, 262, 297, 916, 1088, 2760],
+  CONSTRAINT_VIOLATED: [515, 547, 2601, 2627],
+  BAD_VALUE: [220, 232, 241, 242, 244, 245, 248, 2628, 8114, 8115, 8152, 8169],
+};
+
+const ADVICE: Record<number, string> = {
+  3952: 'Turn on ALLOW_SNAPSHOT_ISOLATION for the database, or choose another source.isolation.',
+  4060: 'Check the name of the database, and that the login is one of its users.',
+  40615: "Allow the app's address in the server's firewall.",
+};
+
+const BROKEN_LINK = new Set(['ESOCKET', 'ETIMEOUT', 'ECLOSE', 'EINVALIDSTATE', 'EINSTLOOKUP']);
+
+/** A driver's error as a failure. Of the several errors that one statement or login can raise, the first is the cause. */
+export function classify(error: unknown): PenstockError | undefined {
+  const first: unknown = isRecord(error) && Array.isArray(error.errors) ? error.errors[0] : error;
+  if (!(first instanceof RequestError || first instanceof ConnectionError)) return undefined;
+  if (first instanceof RequestError && first.number !== undefined) return serverError(first.number, first);
+
+  const [code = '', message] = [codeOf(first), messageOf(first)];
+  if (code === 'EFEDAUTH') {
+    const why = isRecord(error) && Array.isArray(error.errors) ? messageOf(error.errors.at(-1)) : message;
+    return transientError('LOGIN_FAILED', `No Microsoft Entra token could be had for SQL Server: ${why}`, error);
+  }
+  if (/certificate/i.test(message)) {
+    const advice = 'For a server whose certificate is self-signed, add TrustServerCertificate=true.';
+    return permanentError('TLS_FAILED', `${message}. ${advice}`, error);
+  }
+  if (BROKEN_LINK.has(code)) return transientError('UNAVAILABLE', message, error);
+  return permanentError(code === 'ELOGIN' ? 'LOGIN_FAILED' : 'SQL_ERROR', message, error);
+}
+
+function serverError(number: number, error: Error): PenstockError {
+  const message = [error.message, `(SQL Server error ${number})`, ADVICE[number]].filter(Boolean).join(' ');
+  const codeIn = (codes: typeof TRANSIENT) => Object.keys(codes).find((code) => codes[code]?.includes(number));
+  const passing = codeIn(TRANSIENT);
+  return passing
+    ? transientError(passing, message, error)
+    : permanentError(codeIn(PERMANENT) ?? 'SQL_ERROR', message, error);
+}

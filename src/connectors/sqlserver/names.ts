@@ -1,0 +1,8 @@
+import { quoteTable, type TableName } from '../database/dialect';
+
+export const quoteName = (name: string): string => `[${name.replaceAll(']', ']]')}]`;
+
+export const tableSql = (table: TableName): string => quoteTable({ quoteName }, table);
+
+export const insertInto = (table: TableName, columns: readonly { name: string }[]): string =>
+  `INSERT INTO ${tableSql(table)} (${columns.map(({ name }) => quoteName(name)).join(', ')})`;

@@ -1,0 +1,102 @@
+import { createHash } from 'node:crypto';
+import type { Batch } from '../../duck/batch';
+import { spoolRows } from '../../duck/spool';
+import type { Workspace } from '../../duck/workspace';
+import type { Column } from '../../model/column';
+import type { TableName } from '../database/dialect';
+import type { Isolation, ReadOptions, Session, TextRow, TransactionOptions } from '../database/driver';
+import { bound, type Sql, sql } from '../database/sql';
+import { loadBulk } from './bulk-load';
+import { describeTable, listTables } from './catalogue';
+import type { Edition } from './column-types';
+import { derivedTable } from './derived-table';
+import { LOCK_REFUSED } from './errors';
+import { loadJson } from './json-load';
+import type { Cell, Link } from './link';
+import { duckTypeOf, nativeOf } from './native-type';
+import { fromWire } from './wire-types';
+
+const LEVELS: Record<Isolation, string> = {
+  readUncommitted: 'READ UNCOMMITTED',
+  readCommitted: 'READ COMMITTED',
+  repeatableRead: 'REPEATABLE READ',
+  serializable: 'SERIALIZABLE',
+  snapshot: 'SNAPSHOT',
+};
+
+const cellText = (cell: Cell) => (cell === null ? null : String(typeof cell === 'boolean' ? Number(cell) : cell));
+
+export class SqlServerSession implements Session {
+  private hasOwnIsolation = false;
+
+  constructor(
+    private readonly link: Link,
+    private readonly edition: Edition,
+  ) {}
+
+  run(statement: Sql): Promise<number> {
+    return this.link.execute(statement);
+  }
+
+  async query(statement: Sql): Promise<TextRow[]> {
+    const groups: Cell[][][] = [];
+    for await (const group of this.link.rows(statement)) groups.push(group);
+    return groups.flat().map((row) => row.map(cellText));
+  }
+
+  read(select: Sql, columns: readonly Column[], { work, setAside }: ReadOptions): AsyncIterable<Batch> {
+    const fields = columns.map((column) => {
+      const { name, type } = column;
+      return { name, type, isTrusted: type !== 'BLOB' && type === duckTypeOf(nativeOf(column)) };
+    });
+    return spoolRows(work, this.link.rows(select), fields, { setAside });
+  }
+
+  load(table: TableName, columns: readonly Column[], batch: Batch, work: Workspace) {
+    return (this.edition === 'fabric' ? loadJson : loadBulk)(this.link, table, columns, batch, work);
+  }
+
+  async begin({ isolation, lock }: TransactionOptions): Promise<void> {
+    // Fabric runs every transaction on a snapshot, has no application locks, and fails the later of two writers.
+    if (this.edition === 'fabric') return this.link.control('BEGIN TRANSACTION');
+    this.hasOwnIsolation = isolation !== undefined;
+    await this.link.control(`${isolation ? setLevel(isolation) : ''} BEGIN TRANSACTION`);
+    if (lock === undefined) return;
+    const resource = `penstock:${createHash('sha256').update(lock).digest('hex')}`;
+    await this.link.execute(sql`DECLARE @granted int;
+      EXEC @granted = sys.sp_getapplock ${bound(resource)}, 'Exclusive', 'Transaction', -1;
+      IF @granted < 0 THROW ${String(LOCK_REFUSED)}, 'The lock on the target could not be had.', 1`);
+  }
+
+  commit(): Promise<void> {
+    return this.end('COMMIT TRANSACTION;');
+  }
+
+  /** An error has usually ended the transaction already. */
+  rollback(): Promise<void> {
+    return this.end('IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION;');
+  }
+
+  private async end(statement: string): Promise<void> {
+    await this.link.control(statement);
+    if (this.hasOwnIsolation) await this.link.control(setLevel('readCommitted'));
+    this.hasOwnIsolation = false;
+  }
+
+  async describeQuery(query: Sql): Promise<Column[]> {
+    const { prefix, from } = derivedTable(query, 'source_query');
+    return (await this.link.columns(sql`${prefix} SELECT TOP 0 * FROM ${from}`)).map(fromWire);
+  }
+
+  describeTable = (table: TableName) => describeTable(this, table);
+  listTables = (schema?: string) => listTables(this, schema);
+  traffic = () => this.link.traffic();
+  isOpen = () => this.link.isOpen();
+
+  close(): Promise<void> {
+    this.link.close();
+    return Promise.resolve();
+  }
+}
+
+const setLevel = (isolation: Isolation): string => `SET TRANSACTION ISOLATION LEVEL ${LEVELS[isolation]};`;

@@ -1,0 +1,94 @@
+import type { Column } from '../../model/column';
+import type { ColumnDefinition, WriteDialect } from '../database/dialect';
+import { bound, sql } from '../database/sql';
+import { BINARY_COLLATION, type Edition, stagingType, targetType } from './column-types';
+import { anyAsText } from './exact-text';
+import { insertInto, quoteName, tableSql } from './names';
+import {
+  castType,
+  collated,
+  duckTypeOf,
+  isBinary,
+  isCodePageText,
+  isText,
+  nativeOf,
+  parseType,
+  spellType,
+} from './native-type';
+
+const definition = ({ name, type, nullable }: ColumnDefinition): string =>
+  `${quoteName(name)} ${type} ${nullable ? 'NULL' : 'NOT NULL'}`;
+
+export function writeDialect(edition: Edition): WriteDialect {
+  const isFabric = edition === 'fabric';
+  const staged = (column: Column) => stagingType(column, edition);
+
+  return {
+    transactionalDdl: !isFabric,
+    columnType: (column, isKey) => spellType(targetType(column, isKey, edition)),
+    storedType: (column) => duckTypeOf(targetType(column, false, edition)),
+    stagingType: (column) => spellType(staged(column)),
+
+    fromStaging(column, expression, target) {
+      const [from, to] = [staged(column), nativeOf(target)];
+      // A cast to a sized type would cut the value short, where an assignment fails.
+      if (isText(to)) return collated(anyAsText(from, expression), to.collation);
+      if (isBinary(to)) return from.base === 'bigint' ? `CAST(${expression} AS binary(8))` : expression;
+      if (to.base === 'sql_variant' && from.size === Infinity) {
+        return `CAST(${expression} AS ${isText(from) ? 'nvarchar(4000)' : 'varbinary(8000)'})`;
+      }
+      return castType(from) === castType(to) ? expression : `CAST(${expression} AS ${castType(to)})`;
+    },
+
+    loses(column, expression, target) {
+      const to = nativeOf(target);
+      if (isFabric || !isText(staged(column)) || !isCodePageText(to)) return undefined;
+      const stored = `CAST(${collated(expression, to.collation ?? 'DATABASE_DEFAULT')} AS varchar(max))`;
+      return {
+        when: `CAST(${stored} AS nvarchar(max)) COLLATE ${BINARY_COLLATION} <> ${expression}`,
+        reason: `has a character that ${castType(to)} cannot hold in its code page. Make the column nvarchar`,
+      };
+    },
+
+    length(column, expression) {
+      const type = staged(column);
+      // LEN leaves out trailing spaces.
+      return type.base === 'nvarchar' ? `(LEN(${expression} + N'.') - 1)` : `DATALENGTH(${expression})`;
+    },
+
+    createSchema: (schema) =>
+      sql`IF SCHEMA_ID(${bound(schema)}) IS NULL EXEC (N'CREATE SCHEMA ${quoteName(schema).replaceAll("'", "''")}')`,
+
+    createTable(table, columns, { primaryKey = [] } = {}) {
+      // Fabric enforces no key.
+      const key = primaryKey.length === 0 || isFabric ? [] : [`PRIMARY KEY (${primaryKey.map(quoteName).join(', ')})`];
+      return `CREATE TABLE ${tableSql(table)} (${[...columns.map(definition), ...key].join(', ')})`;
+    },
+
+    addColumn: (table, column) => `ALTER TABLE ${tableSql(table)} ADD ${definition(column)}`,
+
+    alterColumn(table, { name, type, nullable }, existing) {
+      const wider = parseType(type);
+      // Left unsaid, the collation would go back to the database's.
+      const collation = isText(wider) ? nativeOf(existing).collation : undefined;
+      const spelling = `${spellType({ ...wider, collation })}${nullable ? '' : ' NOT NULL'}`;
+      return [`ALTER TABLE ${tableSql(table)} ALTER COLUMN ${quoteName(name)} ${spelling}`];
+    },
+
+    dropTable: (table) => `DROP TABLE IF EXISTS ${tableSql(table)}`,
+
+    updateFrom(table, source, on, set) {
+      const assignments = set.map(([column, value]) => `${column} = ${value}`).join(', ');
+      return `UPDATE t SET ${assignments} FROM ${tableSql(table)} AS t JOIN ${source} AS s ON ${on}`;
+    },
+
+    deleteMatching: (table, source, on) =>
+      `DELETE t FROM ${tableSql(table)} AS t WHERE EXISTS (SELECT 1 FROM ${source} AS s WHERE ${on})`,
+
+    insertSelect(table, columns, select) {
+      const insert = `${insertInto(table, columns)} ${select}`;
+      if (!columns.some(({ generated }) => generated === 'identity')) return insert;
+      return `SET IDENTITY_INSERT ${tableSql(table)} ON; ${insert}; SET IDENTITY_INSERT ${tableSql(table)} OFF`;
+    },
+  };
+}

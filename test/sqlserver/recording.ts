@@ -1,0 +1,66 @@
+import { sqlserverPlace } from '../../src/connectors/sqlserver';
+import { withMarkers } from '../../src/connectors/sqlserver/link';
+import { closeLater } from '../support/places';
+
+/**
+ * The real connector on a link that only notes each statement's text. `answer(text, values)` gives a statement's
+ * rows, or the number that it changed; by default none and 1.
+ */
+export function recordingPlace(edition = 'sqlserver', answer: (text, values) => unknown = () => undefined) {
+  const [statements, loaded] = [[], []];
+  const send = (statement) => {
+    const { text, values } = withMarkers(statement);
+    statements.push(text);
+    return answer(text, values);
+  };
+  const link = {
+    execute: async (statement) => send(statement) ?? 1,
+    control: async (text) => void send(text),
+    async *rows(statement) {
+      yield send(statement) ?? [];
+    },
+    columns: async (statement) => send(statement) ?? [],
+    async bulk(_table, _columns, rows) {
+      for await (const row of rows) loaded.push(row);
+    },
+    traffic: () => statements.length,
+    isOpen: () => true,
+    close: () => undefined,
+  };
+  return { place: closeLater(sqlserverPlace('db', edition, async () => link)), statements, loaded };
+}
+
+/**
+ * Answers the catalogue's queries about `tables`, each `{ columns: { name: 'nvarchar(20)' }, keys?, identity? }` under
+ * its bare name. Undefined for any other statement.
+ */
+export function catalogueOf(tables) {
+  const names = Object.keys(tables);
+  return (text, values) => {
+    if (text.includes('FROM sys.objects')) {
+      const at = names.findIndex((name) => values[0].endsWith(`[${name.replaceAll(']', ']]')}]`));
+      return at < 0 ? [] : [[at + 1, 'dbo', names[at], '0']];
+    }
+    if (!/FROM sys\.(columns|indexes)/.test(text)) return undefined;
+    const { columns, keys = [], identity } = tables[names[values.at(-1) - 1]];
+    if (text.includes('sys.indexes')) return keys.map((key) => [1, Object.keys(columns).indexOf(key)]);
+    return Object.entries(columns).map(([name, type], at) => {
+      const [base, size, scale = size] = type.split(/[(,)]/).filter(Boolean);
+      const collation = /char|text/.test(base) ? 'Latin1_General_CI_AS' : null;
+      const length = size === 'max' ? -1 : size;
+      return [
+        at,
+        name,
+        keys.includes(name) ? 'NO' : 'YES',
+        name === identity,
+        0,
+        0,
+        base,
+        length,
+        size,
+        scale,
+        collation,
+      ];
+    });
+  };
+}
