@@ -1,0 +1,98 @@
+import type { AdfOptions } from '../../model/adf-options';
+import { configError } from '../../model/failure';
+import { canonicalJson, isRecord } from '../../model/json';
+import { ObjectSpec } from '../../model/object';
+import { check, describeProblem } from '../../model/parse';
+import type { Definition } from '../../model/project';
+import { connectionOf } from './connections';
+import { keyAmong, type RawRow } from './fields';
+import type { Finding, Imported } from './findings';
+import { type TranslatedRow, translateRow } from './row';
+
+export const isMainRow = (row: RawRow): boolean => keyAmong(row, 'SourceObjectSettings') !== undefined;
+export const isConnectionRow = (row: RawRow): boolean => keyAmong(row, 'ConnectionSettings') !== undefined;
+
+/** Turns the rows of Data Factory's main control table, and any of its connection table among them, into a project. */
+export function importControlRows(rows: readonly RawRow[], options: AdfOptions): Imported {
+  const translated = withEnabledColumn(rows.filter(isMainRow)).map((row) => translateRow(row, options));
+  if (translated.length === 0) {
+    throw configError('BAD_IMPORT', 'There are no rows of a main control table: none has SourceObjectSettings.');
+  }
+  if (translated.every(({ adfId }) => adfId !== undefined)) translated.sort((a, b) => (a.adfId ?? 0) - (b.adfId ?? 0));
+  blockSharedTargets(translated);
+
+  const findings: Finding[] = [];
+  const objects = withIds(translated).map(([id, { definition, remarks }]) => {
+    const parsed = check(ObjectSpec, { id, ...definition });
+    const problems = parsed.ok ? [] : parsed.problems.map(describeProblem);
+    if (problems.length > 0)
+      throw configError('BAD_IMPORT', `The row of "${id}" cannot be used. ${problems.join(' ')}`);
+    findings.push(...remarks.map((remark) => ({ subject: id, ...remark })));
+    return { id, ...definition, ...(remarks.some(({ blocking }) => blocking) && { enabled: false }) };
+  });
+
+  const connections = new Map<string, Definition>();
+  const connectionRows = rows.filter(isConnectionRow);
+  for (const needed of translated.flatMap((row) => row.connections)) {
+    if (connections.has(needed.name)) continue;
+    const connection = connectionOf(needed, connectionRows);
+    connections.set(needed.name, connection.definition);
+    findings.push(...connection.findings);
+  }
+
+  for (const subject of new Set(translated.flatMap(({ trigger }) => trigger ?? []))) {
+    const reason = "has its schedule outside the control table. Set the pipeline's `cron`";
+    findings.push({ subject, setting: 'The trigger', reason, blocking: false });
+  }
+  const pipelines = translated.flatMap(({ definition: { pipeline } }) =>
+    typeof pipeline === 'string' ? [pipeline] : [],
+  );
+  return {
+    project: {
+      connections: Object.fromEntries(connections),
+      pipelines: Object.fromEntries(pipelines.map((name) => [name, {}])),
+      objects,
+    },
+    findings,
+  };
+}
+
+/** A script, or FOR JSON, leaves out a NULL. Only a table with no CopyEnabled at all has every row enabled. */
+function withEnabledColumn(rows: RawRow[]): RawRow[] {
+  const has = (row: RawRow) => keyAmong(row, 'CopyEnabled') !== undefined;
+  return rows.some(has) ? rows.map((row) => (has(row) ? row : { ...row, CopyEnabled: null })) : rows;
+}
+
+/** A full load owns its target, so it would remove what other rows write there. */
+function blockSharedTargets(rows: readonly TranslatedRow[]): void {
+  const byTarget = new Map<string, TranslatedRow[]>();
+  for (const row of rows.filter(({ definition }) => definition.enabled !== false)) {
+    const { connection, schema, table, path } = row.definition.sink as Definition;
+    if (table === undefined && path === undefined) continue;
+    const target = canonicalJson([connection, schema, table, path]).toLowerCase();
+    byTarget.set(target, [...(byTarget.get(target) ?? []), row]);
+  }
+  const replaces = ({ definition: { load } }: TranslatedRow) => !isRecord(load) || !(load.mode ?? load.keepTarget);
+  for (const row of [...byTarget.values()].filter((sharing) => sharing.length > 1).flat()) {
+    if (!replaces(row)) continue;
+    const reason = 'is also the target of another row, whose data this full load would replace. Give it one of its own';
+    row.remarks.push({ setting: 'SinkObjectSettings', reason, blocking: true });
+  }
+}
+
+/** Each row takes its source's name where that is unique, then the name with its schema, then a number as well. */
+function withIds(rows: readonly TranslatedRow[]): [string, TranslatedRow][] {
+  const longNames = new Map<string, Set<string>>();
+  for (const [short, long] of rows.map(({ names }) => names.map((name) => name.toLowerCase()))) {
+    longNames.set(short ?? '', (longNames.get(short ?? '') ?? new Set<string>()).add(long ?? ''));
+  }
+  const taken = new Set<string>();
+  return rows.map((row) => {
+    const [short, long] = row.names;
+    const name = longNames.get(short.toLowerCase())?.size === 1 ? short : long;
+    let id = name;
+    for (let number = 2; taken.has(id.toLowerCase()); number++) id = `${name}_${number}`;
+    taken.add(id.toLowerCase());
+    return [id, row];
+  });
+}

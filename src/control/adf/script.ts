@@ -1,0 +1,81 @@
+import { configError } from '../../model/failure';
+import { isRecord } from '../../model/json';
+import type { RawRow } from './fields';
+import { parseLenientJson } from './lenient-json';
+import { bareName } from './store';
+
+const TOKEN = /--.*|\/\*[^]*?(?:\*\/|$)|N?'[^']*(?:''[^']*)*'?|\[[^\]]*(?:\]\][^\]]*)*\]?|-?[\w@#$]+|\S/gi;
+const STRING = /^N?'([^]*)'$/i;
+const HOLDS_ROWS = /"(SourceObjectSettings|ConnectionSettings)"\s*:/i;
+
+interface Token {
+  text: string;
+  offset: number;
+}
+
+/**
+ * The rows in a T-SQL script, which is never run: the JSON that Data Factory's generated script gives to OPENJSON,
+ * and the INSERT ... VALUES that a database tool writes for a table's data.
+ */
+export function rowsOfScript(script: string, file: string): RawRow[] {
+  const tokens = [...script.matchAll(TOKEN)]
+    .map((match) => ({ text: match[0], offset: match.index }))
+    .filter(({ text }) => !/^(--|\/\*)/.test(text));
+  const where = ({ offset }: Token) => `${file}, line ${script.slice(0, offset).split('\n').length}`;
+
+  return tokens.flatMap((token, at) => {
+    if (/^insert$/i.test(token.text)) return insertedRows(tokens, at + 1, where);
+    if (!/^N?'\s*[[{]/i.test(token.text) || !HOLDS_ROWS.test(token.text)) return [];
+    const json = stringOf(token);
+    if (json === undefined) throw configError('BAD_IMPORT', `${where(token)}: the string that starts here never ends.`);
+    return [parseLenientJson(json, `${where(token)}: the string that starts here`)].flat().filter(isRecord);
+  });
+}
+
+const stringOf = ({ text }: Token): string | undefined => STRING.exec(text)?.[1]?.replaceAll("''", "'");
+
+function insertedRows(tokens: readonly Token[], start: number, where: (token: Token) => string): RawRow[] {
+  let at = start;
+  while (at < tokens.length && !/^(\(|values|select|insert)$/i.test(tokens[at]?.text ?? '')) at++;
+  const header = listAt(tokens, at);
+  const names = header.items.map((item) => bareName(item[0]?.text ?? ''));
+  if (!names.some((name) => /^(SourceObject|Connection)Settings$/i.test(name))) return [];
+  if (!/^values$/i.test(tokens[header.end]?.text ?? '')) return [];
+
+  const rows: RawRow[] = [];
+  at = header.end;
+  do {
+    const { items, end } = listAt(tokens, at + 1);
+    const first = tokens[at] ?? { text: '', offset: 0 };
+    if (items.length !== names.length) {
+      throw configError('BAD_IMPORT', `${where(first)}: there are ${items.length} values for ${names.length} columns.`);
+    }
+    rows.push(Object.fromEntries(items.map((item, column) => [names[column] ?? '', literalOf(item, where)])));
+    at = end;
+  } while (tokens[at]?.text === ',');
+  return rows;
+}
+
+/** The items between the parenthesis at `start` and its partner, and the position after that. */
+function listAt(tokens: readonly Token[], start: number): { items: Token[][]; end: number } {
+  const items: Token[][] = [[]];
+  let depth = 0;
+  for (let at = start; tokens[start]?.text === '(' && at < tokens.length; at++) {
+    const token = tokens[at] as Token;
+    if (token.text === ')' && --depth === 0) return { items, end: at + 1 };
+    if (token.text === ',' && depth === 1) items.push([]);
+    else if (depth > 0) items.at(-1)?.push(token);
+    if (token.text === '(') depth++;
+  }
+  return { items: [], end: start };
+}
+
+/** A literal, also inside a CAST. Any other expression is kept as its text, to be reported with its column. */
+function literalOf(item: readonly Token[], where: (token: Token) => string): string | null {
+  const token = /^cast$/i.test(item[0]?.text ?? '') ? item[2] : item[0];
+  if (token === undefined || /^null$/i.test(token.text)) return null;
+  if (token.text.startsWith('@') || item.some(({ text }) => text === '+')) {
+    throw configError('BAD_IMPORT', `${where(token)}: the value is computed. Run the script, and import the table.`);
+  }
+  return stringOf(token) ?? item.map(({ text }) => text).join('');
+}
