@@ -1,10 +1,55 @@
 import { z } from 'zod';
 
-/** The keys of `source` that folders and containers read. */
-export const fileSourceOptions = {
-  path: z.string().min(1).optional().describe('A file, a folder or a pattern with *, ** and ?.'),
+const Name = z.string().min(1);
+const Mark = z.string().regex(/^[!-~]?$/, 'must be one ASCII character, or "" for none');
+const Delimiter = z
+  .string()
+  .transform((text) => (/^(\\t|tab)$/i.test(text) ? '\t' : text))
+  .refine((text) => /^[^"\r\n\0]+$/.test(text) && Buffer.byteLength(text) <= 4, 'must be 1 to 4 bytes, and no quote');
+
+/** How the content of one file is read. */
+const contentOptions = {
   format: z
     .enum(['csv', 'json', 'jsonl', 'parquet', 'excel', 'delta', 'binary'])
     .optional()
     .describe("By default, from the files' extension."),
+  encoding: Name.optional().describe('Of CSV and JSON. By default UTF-8, UTF-16 or Windows-1252, as the file shows.'),
+  delimiter: Delimiter.optional().describe('Of CSV. By default a comma, semicolon, tab or pipe, as the file shows.'),
+  quote: Mark.optional().describe('What CSV values are quoted with: `"` by default, or "" for nothing.'),
+  escape: Mark.optional().describe('What stands before a quote inside a CSV value; by default another quote.'),
+  trim: z.boolean().optional().describe('Remove the spaces around CSV values, outside quotes.'),
+  header: z.boolean().optional().describe('Whether a CSV or Excel table starts with its names; true by default.'),
+  columnNames: z.array(Name).min(1).optional().describe('Names for the columns of CSV or Excel, by position.'),
+  skipLines: z.int().min(0).optional().describe('Lines or rows above the table. By default, titles are recognised.'),
+  skipFooter: z.int().min(0).max(100).optional().describe('Rows to leave out at the end, not counting empty ones.'),
+  keepEmptyRows: z.boolean().optional().describe('Load CSV rows without any value, which are skipped by default.'),
+  shortRows: z.enum(['fail', 'pad']).optional().describe('A CSV row with too few values is bad, or ends in NULLs.'),
+  nullValues: z.array(z.string()).optional().describe('Text that means NULL in CSV and Excel, such as NULL or \\N.'),
+  emptyText: z
+    .enum(['null', 'quoted', 'keep'])
+    .optional()
+    .describe('An empty value is NULL, or empty text if quoted, or always empty text. By default as the file quotes.'),
+  sheet: z
+    .union([Name, z.int().min(1)])
+    .optional()
+    .describe("A sheet's name, or its position from 1. Needed when several hold data."),
+  records: Name.optional().describe('Where a JSON document holds its records, as in `data` or `result.items`.'),
+  inferTypes: z.boolean().optional().describe('Give a text column the type that all of its values fit.'),
+  decimal: z.enum(['.', ',']).optional().describe('The decimal mark, for numbers such as 1,234 that leave it open.'),
+  dateOrder: z.enum(['dmy', 'mdy']).optional().describe('Day or month first, for dates such as 01/02/2024.'),
+  dateFormat: Name.optional().describe('A strptime pattern for dates and times in another spelling, as in %d.%m.%y.'),
+};
+export type FileContentOptions = z.output<z.ZodObject<typeof contentOptions>>;
+
+/** The keys of `source` that folders and containers read. */
+export const fileSourceOptions = {
+  path: Name.optional().describe('A file, a folder or a pattern with *, ** and ?.'),
+  recursive: z.boolean().optional().describe("Whether a folder's subfolders are read too; true by default."),
+  ...contentOptions,
+  fileColumns: z
+    .record(Name, z.enum(['name', 'path', 'size', 'modifiedAt']))
+    .optional()
+    .describe("More columns, by name, that hold a fact about each row's file."),
+  allowOverwrites: z.boolean().optional().describe('In an incremental load, read a file again when it has changed.'),
+  maxFiles: z.int().min(1).optional().describe('The most new files in one commit; 1,000 by default.'),
 };

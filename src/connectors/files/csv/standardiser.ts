@@ -1,0 +1,148 @@
+import { isUtf8 } from 'node:buffer';
+import { NOT_UTF8 } from '../encoding';
+import { MAX_ROW_BYTES } from '../limits';
+import { badRow, type FileInput, type RawRequest } from '../reader';
+import type { Layout } from './layout';
+import { FAULTS, raggedRow, rowTooLong } from './problems';
+import { RecordScanner } from './scanner';
+
+const LF = 0x0a;
+
+const quoted = (value: string | null | undefined) =>
+  value === null || value === undefined ? '' : `"${value.replaceAll('"', '""')}"`;
+
+/**
+ * Turns the rows of a file into strict CSV, which DuckDB can parse with nothing left to guess. Every row is checked
+ * here, where its line is known. Runs of rows that are strict already pass through untouched.
+ */
+export class Standardiser {
+  /** Some value so far has spanned lines. */
+  hasInnerLines = false;
+
+  private readonly scanner: RecordScanner;
+  private line: number;
+  private toSkip: number;
+
+  constructor(
+    private readonly input: FileInput,
+    private readonly layout: Layout,
+    private readonly request: RawRequest,
+  ) {
+    this.scanner = new RecordScanner(layout.dialect);
+    this.line = layout.line;
+    this.toSkip = layout.offset;
+  }
+
+  read(block: Buffer, isLast: boolean): { used: number; result: { data: Buffer; rows: number } } {
+    const { scanner } = this;
+    const start = Math.min(this.toSkip, block.length);
+    this.toSkip -= start;
+    const end = this.footerStart(block, start, isLast);
+    // One check serves all rows up to the last line end, where no character is cut in two.
+    const lastLineEnd = block.lastIndexOf(LF) + 1;
+    const validUntil = isUtf8(block.subarray(start, lastLineEnd)) ? lastLineEnd : 0;
+    const output = new Output(block, start);
+    let rows = 0;
+    let at = start;
+    for (; at < end && scanner.scan(block, at, isLast); at = scanner.next) {
+      if (scanner.end - at > MAX_ROW_BYTES) throw rowTooLong(this.where());
+      if (this.write(block, output, scanner.end <= validUntil)) rows++;
+      if (scanner.innerLines > 0) this.hasInnerLines = true;
+      this.line += 1 + scanner.innerLines;
+    }
+    if (block.length - at > MAX_ROW_BYTES) throw rowTooLong(this.where());
+    return { used: at, result: { data: output.finish(at), rows } };
+  }
+
+  /** Writes the scanned record, unless it is to be skipped. */
+  private write(block: Buffer, output: Output, isValidText: boolean): boolean {
+    const { scanner, layout } = this;
+    const { start, end, next } = scanner;
+    const isEmpty = scanner.isEmpty();
+    const fits = scanner.fieldCount === layout.names.length;
+    if (isEmpty && !(this.input.options.keepEmptyRows && fits)) {
+      output.replace(start, next, '');
+      return false;
+    }
+    const isText = isValidText || isUtf8(block.subarray(start, end));
+    if (!isText || !fits || !scanner.isStandard || scanner.fault) {
+      output.replace(start, next, this.rewrite(block, isText));
+    } else if (this.request.annotate || next - end !== layout.newline.length || block[next - 1] !== LF) {
+      output.replace(end, next, this.ending());
+    }
+    return true;
+  }
+
+  private rewrite(block: Buffer, isText: boolean): string {
+    const { scanner, layout } = this;
+    const values = scanner.values();
+    const problem = isText ? this.problemWith(values) : NOT_UTF8;
+    const row = layout.names.map((_, at) => (problem ? '' : quoted(values[at]))).join(layout.dialect.delimiter);
+    if (problem === undefined) return row + this.ending();
+    // An unclosed quote has swallowed the rest of the file, which is more than one bad row.
+    if (!this.request.setAside || scanner.fault === 'unclosedQuote') throw badRow(this.where(), problem);
+    return row + this.ending(problem, block.toString('utf8', scanner.start, scanner.end));
+  }
+
+  private problemWith(values: readonly (string | null)[]): string | undefined {
+    const { fault, fieldCount } = this.scanner;
+    const { names, widths, dialect } = this.layout;
+    if (fault) return FAULTS[fault];
+    if (fieldCount < names.length && this.input.options.shortRows === 'pad') return undefined;
+    if (widths.includes(fieldCount) && values.slice(names.length).every((value) => !value?.trim())) return undefined;
+    return raggedRow(fieldCount, names, dialect.delimiter);
+  }
+
+  /** What follows a row's values: its line, problem and text if they are asked for, and the line end. */
+  private ending(problem?: string, text?: string): string {
+    const { newline, dialect } = this.layout;
+    const mark = dialect.delimiter;
+    if (!this.request.annotate) return newline;
+    return `${mark}${this.line}${mark}${quoted(problem)}${mark}${quoted(text)}${newline}`;
+  }
+
+  /** Where the block's last `skipFooter` rows start. They wait for the next block, or are the footer. */
+  private footerStart(block: Buffer, start: number, isLast: boolean): number {
+    const { scanner } = this;
+    const { skipFooter = 0 } = this.input.options;
+    if (skipFooter === 0) return block.length;
+    const starts: number[] = [];
+    for (let at = start; scanner.scan(block, at, isLast); at = scanner.next) {
+      if (scanner.fault === 'unclosedQuote' && scanner.innerLines > 1) return block.length;
+      if (!scanner.isEmpty()) starts.push(at);
+    }
+    return starts.at(-skipFooter) ?? start;
+  }
+
+  private where(): string {
+    return `${this.input.file.path}, line ${this.line}`;
+  }
+}
+
+/** A copy of a block with some ranges replaced, in order. Without any, it is the block itself. */
+class Output {
+  private data?: Buffer;
+  private length = 0;
+
+  constructor(
+    private readonly block: Buffer,
+    private copied: number,
+  ) {}
+
+  replace(from: number, to: number, text: string): void {
+    const needed = this.length + from - this.copied + text.length * 3;
+    if (!this.data || needed > this.data.length) {
+      const larger = Buffer.allocUnsafe(Math.max(needed, this.block.length) * 2);
+      this.data?.copy(larger, 0, 0, this.length);
+      this.data = larger;
+    }
+    this.length += this.block.copy(this.data, this.length, this.copied, from);
+    this.length += this.data.write(text, this.length);
+    this.copied = to;
+  }
+
+  finish(end: number): Buffer {
+    if (this.data) this.replace(end, end, '');
+    return this.data?.subarray(0, this.length) ?? this.block.subarray(this.copied, end);
+  }
+}

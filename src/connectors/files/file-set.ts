@@ -1,0 +1,119 @@
+import pLimit from 'p-limit';
+import type { Batch } from '../../duck/batch';
+import { quoteName } from '../../duck/quote';
+import type { Workspace } from '../../duck/workspace';
+import { type Column, findColumn } from '../../model/column';
+import type { SourceSpec } from '../../model/endpoints';
+import { configError } from '../../model/failure';
+import type { Store, StoredFile } from '../../storage/store';
+import { mergeColumns } from './columns';
+import { type Constant, factColumn, partitionColumns } from './file-columns';
+import { checkColumnCount, MEGABYTE } from './limits';
+import { canonicalType, openFile } from './open-file';
+import type { FileReader } from './reader';
+import { convertSql } from './values/convert';
+
+const OPENED_AT_ONCE = 4;
+/** Files under this size are gathered into batches, so that a thousand of them do not become a thousand at the sink. */
+const SMALL_FILE_BYTES = MEGABYTE;
+const GATHERED_BYTES = 4 * MEGABYTE;
+
+/** Several files as one table. */
+export interface FileSet {
+  /** Empty when every file is. */
+  columns: Column[];
+  batches(setAside?: boolean): AsyncIterable<Batch>;
+}
+
+interface Member {
+  reader: FileReader;
+  constants: Constant[];
+}
+
+export async function openFileSet(store: Store, files: StoredFile[], spec: SourceSpec, work: Workspace): Promise<FileSet> {
+  const limit = pLimit(OPENED_AT_ONCE);
+  let hasFailed = false;
+  const open = async (file: StoredFile) => {
+    if (hasFailed) return [];
+    const reader = await openFile(store, file, spec, work);
+    return reader.columns.length > 0 ? [{ reader, constants: await constantsOf(reader, spec, work) }] : [];
+  };
+  const opening = files.map((file) => limit(() => open(file)));
+  const members = await Promise.all(opening).then(
+    (opened) => opened.flat(),
+    async (error: unknown) => {
+      // No read may outlive the load, whose workspace is about to close.
+      hasFailed = true;
+      await Promise.allSettled(opening);
+      throw error;
+    },
+  );
+  const columns = columnsOf(members);
+  checkColumnCount(spec.path ?? store.location, columns.length);
+  return { columns, batches: (setAside) => readMembers(work, members, columns, setAside) };
+}
+
+async function constantsOf({ file, columns }: FileReader, spec: SourceSpec, work: Workspace): Promise<Constant[]> {
+  const constants: Constant[] = [];
+  const asked = Object.entries(spec.types ?? {}).map(([name, type]) => ({ name, type }));
+  for (const partition of partitionColumns(spec.path, file)) {
+    if (findColumn(columns, partition.name)) continue;
+    const type = await canonicalType(work, partition.name, findColumn(asked, partition.name)?.type ?? 'VARCHAR');
+    const text = `CAST(${partition.sql} AS VARCHAR)`;
+    const misfit = `error('The folder value "' || ${text} || '" does not fit the type given in \`types\`.')`;
+    const sql = `coalesce(${convertSql(text, type, spec)}, CASE WHEN ${text} <> '' THEN ${misfit} END)`;
+    constants.push(type === 'VARCHAR' ? partition : { ...partition, type, sql });
+  }
+  for (const [name, fact] of Object.entries(spec.fileColumns ?? {})) {
+    if (findColumn([...columns, ...constants], name)) {
+      throw configError('COLUMN_CLASH', `source.fileColumns: ${file.path} already has a column "${name}". Use another name.`);
+    }
+    constants.push(factColumn(name, fact, file));
+  }
+  return constants;
+}
+
+/** A file in which a column has no value says nothing about its type. */
+function columnsOf(members: readonly Member[]): Column[] {
+  const constants = members.map((member) => member.constants);
+  const typed = members.map(({ reader }) => reader.columns.filter(({ name }) => !reader.untyped.has(name)));
+  const known = mergeColumns([...typed, ...constants]);
+  return mergeColumns([...members.map(({ reader }) => reader.columns), ...constants]).map((column) => ({
+    ...column,
+    type: findColumn(known, column.name)?.type ?? 'VARCHAR',
+  }));
+}
+
+async function* readMembers(work: Workspace, members: Member[], columns: Column[], setAside?: boolean): AsyncGenerator<Batch> {
+  const gathered = { table: work.tempName('files'), rows: 0, bytes: 0 };
+  async function* flush(): AsyncGenerator<Batch> {
+    if (gathered.rows === 0) return;
+    yield { sql: `SELECT * FROM ${gathered.table}`, rows: gathered.rows };
+    await work.run(`DROP TABLE ${gathered.table}`);
+    gathered.rows = gathered.bytes = 0;
+  }
+  for (const member of members) {
+    const { reader } = member;
+    const values = valuesSql(member, columns);
+    // Parquet's types are widened by a cast. Text is converted straight to the wider type.
+    for await (const batch of reader.batches({ setAside, as: reader.format === 'parquet' ? [] : columns })) {
+      const sql = `SELECT ${values} FROM (${batch.sql})`;
+      if (members.length === 1 || reader.file.size >= SMALL_FILE_BYTES || batch.rejected) {
+        yield* flush();
+        yield { ...batch, sql };
+      } else if (batch.rows > 0) {
+        await work.run(gathered.rows === 0 ? `CREATE TEMP TABLE ${gathered.table} AS ${sql}` : `INSERT INTO ${gathered.table} ${sql}`);
+        gathered.rows += batch.rows;
+        gathered.bytes += reader.file.size;
+        if (gathered.bytes >= GATHERED_BYTES) yield* flush();
+      }
+    }
+  }
+  yield* flush();
+}
+
+function valuesSql({ reader, constants }: Member, columns: readonly Column[]): string {
+  const values = new Map(constants.map(({ name, sql }) => [name.toLowerCase(), sql]));
+  for (const { name } of reader.columns) values.set(name.toLowerCase(), quoteName(name));
+  return columns.map(({ name, type }) => `CAST(${values.get(name.toLowerCase()) ?? 'NULL'} AS ${type}) AS ${quoteName(name)}`).join(', ');
+}

@@ -1,0 +1,140 @@
+import { MAX_NESTING, MAX_ROW_BYTES, MEGABYTE, tooLarge } from '../limits';
+import { badFile, type FileInput } from '../reader';
+import { skipSpace, TOO_DEEP, UNFINISHED, valueEnd } from './syntax';
+
+export interface JsonRecord {
+  /** Not yet checked in any way. */
+  bytes: Buffer;
+  line: number;
+}
+
+/**
+ * Cuts JSON into records: the elements of an array, objects one after another, or the lines of JSON Lines. It
+ * reads bytes as Latin-1, so that a place in the text is the same place in the block.
+ */
+export class Splitter {
+  private readonly path: string[];
+  private byLine?: boolean;
+  private inArray = false;
+  /** How many objects on the way to `records` are open. */
+  private depth = 0;
+  private hasFoundPath = false;
+  private hasContent = false;
+  private line = 1;
+
+  private block: Buffer = Buffer.alloc(0);
+  private text = '';
+  private records: JsonRecord[] = [];
+  private nextLineEnd = 0;
+
+  constructor(private readonly input: FileInput) {
+    this.path = input.options.records?.replace(/^\$\./, '').split('.') ?? [];
+  }
+
+  read(block: Buffer, isLast: boolean): { used: number; result: JsonRecord[] } {
+    this.block = block;
+    // A closing line end lets the last line or number end like any other.
+    const text = block.toString('latin1').replace(/\r(?=[^\n])/g, '\n') + (isLast ? '\n' : '');
+    this.text = text;
+    this.records = [];
+    this.nextLineEnd = text.indexOf('\n');
+    let at = this.advance(0);
+    while (at < text.length) {
+      const end = this.step(at);
+      if (end === TOO_DEEP) throw tooLarge(this.where(), `values are nested over the limit of ${MAX_NESTING} levels.`);
+      if ((end === UNFINISHED ? text.length : end) - at > MAX_ROW_BYTES) throw this.tooLong();
+      if (end === UNFINISHED) break;
+      at = this.advance(end);
+    }
+    if (isLast) this.checkEnd(at === text.length);
+    // A CR at the end may be a line end of its own, which only the next block shows.
+    return { used: at === text.length && text.endsWith('\r') ? at - 1 : at, result: this.records };
+  }
+
+  /** Reads one record or piece of structure, and returns where it ends. */
+  private step(at: number): number {
+    const { text } = this;
+    const first = text[at];
+    this.hasContent = true;
+    this.byLine ??= this.input.format === 'jsonl' && !this.path.length && !/^(\[|\{\s*\n)/.test(text.slice(at, at + 9));
+    if (this.byLine) return this.takeLine(at);
+    if (first === ',') return at + 1;
+    if (this.inArray) {
+      if (first !== ']') return this.take(at, valueEnd(text, at));
+      this.inArray = false;
+      return at + 1;
+    }
+    if (this.depth === 0) return this.enter(at);
+    if (first !== '}') return this.readMember(at);
+    this.depth--;
+    return at + 1;
+  }
+
+  /** Reads the start of a value that is, or leads to, the records. */
+  private enter(at: number): number {
+    const first = this.text[at];
+    if (this.depth < this.path.length) {
+      if (first !== '{') throw this.pathMissing();
+      this.depth++;
+      return at + 1;
+    }
+    this.hasFoundPath = true;
+    if (first !== '[') return this.take(at, valueEnd(this.text, at));
+    this.inArray = true;
+    return at + 1;
+  }
+
+  private readMember(at: number): number {
+    const { text } = this;
+    const keyEnd = valueEnd(text, at);
+    if (keyEnd < 0) return keyEnd;
+    const colon = skipSpace(text, keyEnd);
+    const start = skipSpace(text, colon + 1);
+    if (start >= text.length) return UNFINISHED;
+    if (text[at] !== '"' || text[colon] !== ':') throw badFile(this.where(), 'it is not valid JSON: a key is expected.');
+    const key = this.block.toString('utf8', at + 1, keyEnd - 1);
+    return key === this.path[this.depth - 1] ? this.enter(start) : valueEnd(text, start);
+  }
+
+  private takeLine(at: number): number {
+    if (this.nextLineEnd < 0) return UNFINISHED;
+    if (valueEnd(this.text.slice(at, this.nextLineEnd), 0) === TOO_DEEP) return TOO_DEEP;
+    return this.take(at, this.nextLineEnd);
+  }
+
+  private take(start: number, end: number): number {
+    if (end >= 0) this.records.push({ bytes: this.block.subarray(start, end), line: this.line });
+    return end;
+  }
+
+  /** Moves past spaces from `from`, counting the lines up to there. */
+  private advance(from: number): number {
+    const at = skipSpace(this.text, from);
+    while (this.nextLineEnd >= 0 && this.nextLineEnd < at) {
+      this.line++;
+      this.nextLineEnd = this.text.indexOf('\n', this.nextLineEnd + 1);
+    }
+    return at;
+  }
+
+  private checkEnd(isAllRead: boolean): void {
+    if (!isAllRead || this.inArray || this.depth > 0) {
+      const where = isAllRead ? this.input.file.path : this.where();
+      throw badFile(where, 'the JSON ends before a quote or bracket is closed. The file may be cut short.');
+    }
+    if (this.hasContent && this.path.length > 0 && !this.hasFoundPath) throw this.pathMissing();
+  }
+
+  private pathMissing() {
+    return badFile(this.input.file.path, `it has nothing at "${this.path.join('.')}". Check \`records\`.`);
+  }
+
+  private tooLong() {
+    const fix = 'If it wraps the rows, name their key in `records`.';
+    return tooLarge(this.where(), `the record is over the limit of ${MAX_ROW_BYTES / MEGABYTE} MB. ${fix}`);
+  }
+
+  private where(): string {
+    return `${this.input.file.path}, line ${this.line}`;
+  }
+}

@@ -1,0 +1,92 @@
+import picomatch from 'picomatch';
+import { configError, permanentError } from '../../model/failure';
+import type { FileContentOptions } from '../../model/file-options';
+import type { Store, StoredFile } from '../../storage/store';
+import { formatOf } from './formats';
+import { tooLarge } from './limits';
+
+export const MAX_FILES = 200_000;
+
+export interface FileSelection {
+  /** A file, a folder or a pattern; by default the store's root. */
+  path?: string;
+  format?: FileContentOptions['format'];
+  recursive?: boolean;
+}
+
+const WILDCARD = /[*?]/;
+const HIDDEN = /(^|\/)([._]|~\$)/;
+const NOT_DATA = /(^|\/)(thumbs\.db|desktop\.ini)$|\.(tmp|part|partial|filepart|crdownload)$/i;
+
+/** The files that a path names, in natural order. Hidden and unfinished files count only when named in full. */
+export async function listFiles(store: Store, selection: FileSelection): Promise<StoredFile[]> {
+  const segments = segmentsOf(selection.path);
+  const base = baseFolder(selection.path);
+  const pattern = segments.join('/').slice(base.length);
+  const named = pattern === '' && base !== '' ? await store.stat(base.slice(0, -1)) : undefined;
+  if (named) return [named];
+
+  const isSelected = pattern === '' ? inFolder(selection) : matching(pattern, selection);
+  const files: StoredFile[] = [];
+  for await (const file of store.list(base)) {
+    const relative = file.path.slice(base.length);
+    if (relative.startsWith('_delta_log/') && pattern === '' && selection.format === undefined) {
+      throw configError('FORMAT_UNKNOWN', `"${base}" in ${store.location} is a Delta table. Set \`format: delta\`.`);
+    }
+    if (HIDDEN.test(relative) || NOT_DATA.test(relative) || !isSelected(relative)) continue;
+    if (files.push(file) > MAX_FILES) {
+      throw tooLarge(store.location, `"${selection.path ?? ''}" names more than ${MAX_FILES} files. Narrow the path.`);
+    }
+  }
+  return inNaturalOrder(files);
+}
+
+/** Like `listFiles`, but fails when there is none, since a mistyped path must not look like an empty table. */
+export async function requireFiles(store: Store, selection: FileSelection): Promise<StoredFile[]> {
+  const files = await listFiles(store, selection);
+  if (files.length > 0) return files;
+  const kind = selection.format === undefined ? 'file' : `${selection.format} file`;
+  throw permanentError(
+    'FILE_MISSING',
+    `There is no ${kind} at "${selection.path ?? '.'}" in ${store.location}. Check the path and its letter case.`,
+  );
+}
+
+/** The part of a path before its first wildcard, with a closing slash; empty for the root. */
+export function baseFolder(path: string | undefined): string {
+  const segments = segmentsOf(path);
+  const wild = segments.findIndex((segment) => WILDCARD.test(segment));
+  return (wild < 0 ? segments : segments.slice(0, wild)).map((segment) => `${segment}/`).join('');
+}
+
+const segmentsOf = (path = ''): string[] => path.split(/[/\\]/).filter((segment) => segment !== '' && segment !== '.');
+
+function inFolder({ format, recursive = true }: FileSelection): (relative: string) => boolean {
+  const family = (of: string | undefined) => (of === 'jsonl' ? 'json' : of);
+  return (relative) => {
+    if (!recursive && relative.includes('/')) return false;
+    if (format === undefined || format === 'binary' || /\.txt(\.gz)?$/i.test(relative)) return true;
+    return family(formatOf(relative) ?? format) === family(format);
+  };
+}
+
+/** A pattern selects the files that it matches, and the content of the folders that it matches. */
+function matching(pattern: string, selection: FileSelection): (relative: string) => boolean {
+  // Brackets and braces are common in names, so only * and ? are special.
+  const isMatch = picomatch(pattern.replace(/[()[\]{}!+@|]/g, '\\$&'), { nocase: true });
+  const isInFolder = inFolder(selection);
+  return (relative) =>
+    isMatch(relative) ||
+    [...relative.matchAll(/\//g)].some(
+      ({ index }) => isMatch(relative.slice(0, index)) && isInFolder(relative.slice(index + 1)),
+    );
+}
+
+/** Orders `part2` before `part10`, the same on every machine. */
+function inNaturalOrder(files: StoredFile[]): StoredFile[] {
+  const compare = (a: string, b: string) => (a < b ? -1 : Number(a > b));
+  return files
+    .map((file) => ({ file, key: file.path.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(40, '0')) }))
+    .sort((a, b) => compare(a.key, b.key) || compare(a.file.path, b.file.path))
+    .map(({ file }) => file);
+}
