@@ -80,7 +80,8 @@ export async function* narrowBatches(
 
 function whereSql({ filter, parameters = {} }: Narrowing, columns: readonly Column[], where: readonly Condition[]) {
   const parts = where.length > 0 ? [conditionsSql(where, columns)] : [];
-  const valueOf = (name?: string) => Object.entries(parameters).find(([key]) => key.toLowerCase() === name?.toLowerCase());
+  const valueOf = (name?: string) =>
+    Object.entries(parameters).find(([key]) => key.toLowerCase() === name?.toLowerCase());
   const filled = filter?.replace(QUOTED_OR_MARKER, (part, name?: string) => {
     const found = valueOf(name);
     return found ? quoteText(found[1]) : part;

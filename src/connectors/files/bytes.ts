@@ -9,7 +9,7 @@ const BLOCK_BYTES = 256 * 1024;
 export async function peek(chunks: AsyncIterable<Buffer>, size: number) {
   const iterator = chunks[Symbol.asyncIterator]();
   const parts: Buffer[] = [];
-  for (let length = 0; length < size; ) {
+  for (let length = 0; length < size;) {
     const next = await iterator.next();
     if (next.done) break;
     parts.push(next.value);

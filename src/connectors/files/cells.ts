@@ -41,11 +41,14 @@ export class ColumnProfile {
     const whole = (point < 0 ? number.length : point) - (number.startsWith('-') ? 1 : 0);
     this.whole = Math.max(this.whole, whole);
     if (point >= 0) this.scale = Math.max(this.scale, number.length - point - 1);
-    else if (whole > 18) this.fitsBigint &&= whole === 19 && BigInt(number) < BIGINT_LIMIT && BigInt(number) >= -BIGINT_LIMIT;
+    else if (whole > 18)
+      this.fitsBigint &&= whole === 19 && BigInt(number) < BIGINT_LIMIT && BigInt(number) >= -BIGINT_LIMIT;
   }
 
   column(name: string, options: FileOptions): TableColumn {
-    const types = [...this.kinds].map((kind) => (kind === 'number' ? numberType(this.whole, this.scale, this.fitsBigint) : kind));
+    const types = [...this.kinds].map((kind) =>
+      kind === 'number' ? numberType(this.whole, this.scale, this.fitsBigint) : kind,
+    );
     return {
       name,
       type: types.length > 0 ? types.reduce(commonType) : undefined,
@@ -77,6 +80,7 @@ export function cellBatches(
     }
   }
   const fields = columns.map(({ name }) => ({ name, type: 'VARCHAR' }));
-  if (annotate) fields.push({ name: LINE, type: 'BIGINT' }, ...[PROBLEM, RECORD].map((name) => ({ name, type: 'VARCHAR' })));
+  if (annotate)
+    fields.push({ name: LINE, type: 'BIGINT' }, ...[PROBLEM, RECORD].map((name) => ({ name, type: 'VARCHAR' })));
   return spoolRows(work, rows(), fields);
 }

@@ -56,7 +56,8 @@ export function uniqueNames(cells: readonly string[]): string[] {
   const taken = new Set<string>();
   return cleaned.map((cell, at) => {
     const stem = cell || `column_${at + 1}`;
-    const isFree = (name: string) => !taken.has(name.toLowerCase()) && (name === cell || !given.has(name.toLowerCase()));
+    const isFree = (name: string) =>
+      !taken.has(name.toLowerCase()) && (name === cell || !given.has(name.toLowerCase()));
     let name = stem;
     for (let count = 2; !isFree(name); count++) name = `${stem}_${count}`;
     taken.add(name.toLowerCase());

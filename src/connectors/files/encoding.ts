@@ -96,5 +96,8 @@ function chooseEncoding(sample: Buffer, path: string): string {
   if (invalid * 2 <= others.length) return 'utf8';
   // Western words are mostly ASCII. Those of other scripts are runs of high bytes.
   if (!/[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\x80-\xff]{6}/.test(sample.toString('latin1'))) return 'windows-1252';
-  throw badFile(path, 'its encoding is neither UTF-8 nor Windows-1252. Set `encoding`, as in windows-1251 or shift_jis.');
+  throw badFile(
+    path,
+    'its encoding is neither UTF-8 nor Windows-1252. Set `encoding`, as in windows-1251 or shift_jis.',
+  );
 }

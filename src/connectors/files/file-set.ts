@@ -30,7 +30,12 @@ interface Member {
   constants: Constant[];
 }
 
-export async function openFileSet(store: Store, files: StoredFile[], spec: SourceSpec, work: Workspace): Promise<FileSet> {
+export async function openFileSet(
+  store: Store,
+  files: StoredFile[],
+  spec: SourceSpec,
+  work: Workspace,
+): Promise<FileSet> {
   const limit = pLimit(OPENED_AT_ONCE);
   let hasFailed = false;
   const open = async (file: StoredFile) => {
@@ -66,7 +71,10 @@ async function constantsOf({ file, columns }: FileReader, spec: SourceSpec, work
   }
   for (const [name, fact] of Object.entries(spec.fileColumns ?? {})) {
     if (findColumn([...columns, ...constants], name)) {
-      throw configError('COLUMN_CLASH', `source.fileColumns: ${file.path} already has a column "${name}". Use another name.`);
+      throw configError(
+        'COLUMN_CLASH',
+        `source.fileColumns: ${file.path} already has a column "${name}". Use another name.`,
+      );
     }
     constants.push(factColumn(name, fact, file));
   }
@@ -84,7 +92,12 @@ function columnsOf(members: readonly Member[]): Column[] {
   }));
 }
 
-async function* readMembers(work: Workspace, members: Member[], columns: Column[], setAside?: boolean): AsyncGenerator<Batch> {
+async function* readMembers(
+  work: Workspace,
+  members: Member[],
+  columns: Column[],
+  setAside?: boolean,
+): AsyncGenerator<Batch> {
   const gathered = { table: work.tempName('files'), rows: 0, bytes: 0 };
   async function* flush(): AsyncGenerator<Batch> {
     if (gathered.rows === 0) return;
@@ -102,7 +115,11 @@ async function* readMembers(work: Workspace, members: Member[], columns: Column[
         yield* flush();
         yield { ...batch, sql };
       } else if (batch.rows > 0) {
-        await work.run(gathered.rows === 0 ? `CREATE TEMP TABLE ${gathered.table} AS ${sql}` : `INSERT INTO ${gathered.table} ${sql}`);
+        await work.run(
+          gathered.rows === 0
+            ? `CREATE TEMP TABLE ${gathered.table} AS ${sql}`
+            : `INSERT INTO ${gathered.table} ${sql}`,
+        );
         gathered.rows += batch.rows;
         gathered.bytes += reader.file.size;
         if (gathered.bytes >= GATHERED_BYTES) yield* flush();
@@ -115,5 +132,7 @@ async function* readMembers(work: Workspace, members: Member[], columns: Column[
 function valuesSql({ reader, constants }: Member, columns: readonly Column[]): string {
   const values = new Map(constants.map(({ name, sql }) => [name.toLowerCase(), sql]));
   for (const { name } of reader.columns) values.set(name.toLowerCase(), quoteName(name));
-  return columns.map(({ name, type }) => `CAST(${values.get(name.toLowerCase()) ?? 'NULL'} AS ${type}) AS ${quoteName(name)}`).join(', ');
+  return columns
+    .map(({ name, type }) => `CAST(${values.get(name.toLowerCase()) ?? 'NULL'} AS ${type}) AS ${quoteName(name)}`)
+    .join(', ');
 }

@@ -53,7 +53,10 @@ async function openAll(store: Store, spec: SourceSpec, { work }: SourceContext):
   const set = await openFileSet(store, files, spec, work);
   if (set.columns.length === 0) {
     const others = files.length > 1 ? ', like every other file there,' : '';
-    throw badFile(files[0]?.path ?? store.location, `it is empty${others} and names no columns, so nothing was loaded.`);
+    throw badFile(
+      files[0]?.path ?? store.location,
+      `it is empty${others} and names no columns, so nothing was loaded.`,
+    );
   }
   for (const name of Object.keys(spec.types ?? {})) requireColumn(set.columns, name, 'source.types');
   return set;

@@ -17,7 +17,7 @@ export function formatOf(path: string): FileFormat | undefined {
   return EXTENSIONS.find(([extension]) => extension.test(name))?.[1];
 }
 
-export function requireFormat(path: string, given: FileContentOptions['format']): FileFormat {
+export function formatFor(path: string, given: FileContentOptions['format']): FileFormat {
   const format = given ?? formatOf(path);
   if (format === 'delta' || format === 'binary') {
     throw configError('FORMAT_UNKNOWN', `${path}: the format ${format} cannot be read as one file of rows.`);

@@ -3,7 +3,7 @@ import type { Workspace } from '../../duck/workspace';
 import { findColumn } from '../../model/column';
 import { configError, permanentError, toFailure } from '../../model/failure';
 import type { Store, StoredFile } from '../../storage/store';
-import { type FileFormat, requireFormat } from './formats';
+import { type FileFormat, formatFor } from './formats';
 import { changedFile, type FileInput, type FileOptions, type FileReader, type RawTable } from './reader';
 import { typesShown } from './values/infer';
 import { typedBatches } from './values/typed-batches';
@@ -28,7 +28,7 @@ export async function openFile(
 ): Promise<FileReader> {
   const file = typeof named === 'string' ? await store.stat(named) : named;
   if (!file) throw permanentError('FILE_MISSING', `There is no file "${named as string}" in ${store.location}.`);
-  const format = requireFormat(file.path, options.format);
+  const format = formatFor(file.path, options.format);
   const input = { store, file, format, options, work };
   const table = await openers[format](input);
   const types = await columnTypes(input, table);
@@ -45,7 +45,10 @@ export async function openFile(
       const wanted = columns.map(({ name, type }, at) => ({
         name,
         type: findColumn(request.as ?? [], name)?.type ?? type,
-        notation: table.isText || type === 'VARCHAR' ? { decimal, dateOrder, dateFormat, ...table.columns[at]?.notation } : { decimal: '.' as const },
+        notation:
+          table.isText || type === 'VARCHAR'
+            ? { decimal, dateOrder, dateFormat, ...table.columns[at]?.notation }
+            : { decimal: '.' as const },
       }));
       yield* typedBatches(work, table, wanted, request);
       const now = await store.stat(file.path);

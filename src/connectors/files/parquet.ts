@@ -25,14 +25,24 @@ const scanSql = (path: string) => `read_parquet(${quoteText(path)}, hive_partiti
 async function describe({ file, work }: FileInput, path: string): Promise<Column[]> {
   const columns = await work.describe(`FROM ${scanSql(path)}`).catch((error: unknown) => {
     if (toFailure(error).code !== 'SQL_ERROR') throw error;
-    throw badFile(file.path, `it is not Parquet, or is cut short. ${messageOf(error).replaceAll(path, file.path)}`, error);
+    throw badFile(
+      file.path,
+      `it is not Parquet, or is cut short. ${messageOf(error).replaceAll(path, file.path)}`,
+      error,
+    );
   });
   checkColumnCount(file.path, columns.length);
   return columns;
 }
 
-async function* readRows({ work }: FileInput, path: string, columns: Column[], request: RawRequest): AsyncGenerator<Batch> {
+async function* readRows(
+  { work }: FileInput,
+  path: string,
+  columns: Column[],
+  request: RawRequest,
+): AsyncGenerator<Batch> {
   const values = columns.map(({ name }) => quoteName(name));
-  if (request.annotate) values.push(`row_number() OVER () AS ${LINE}`, `NULL::VARCHAR AS ${PROBLEM}`, `NULL::VARCHAR AS ${RECORD}`);
+  if (request.annotate)
+    values.push(`row_number() OVER () AS ${LINE}`, `NULL::VARCHAR AS ${PROBLEM}`, `NULL::VARCHAR AS ${RECORD}`);
   yield { sql: `SELECT ${values.join(', ')} FROM ${scanSql(path)}`, rows: await work.count(`FROM ${scanSql(path)}`) };
 }

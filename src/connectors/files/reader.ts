@@ -90,4 +90,7 @@ export const badRow = (where: string, problem: string): PenstockError =>
   permanentError('BAD_ROW', `${where}: ${problem}`);
 
 export const changedFile = (path: string): PenstockError =>
-  transientError('FILE_CHANGED', `${path} changed while it was being read. Write files under a hidden name, then rename.`);
+  transientError(
+    'FILE_CHANGED',
+    `${path} changed while it was being read. Write files under a hidden name, then rename.`,
+  );

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { permanentError } from '../../model/failure';
 import { isRecord, type Json } from '../../model/json';
+import { requireFormat } from '../../model/stored-format';
 import type { StoredFile } from '../../storage/store';
 import { MEGABYTE } from './limits';
 import { MAX_FILES } from './listing';
@@ -68,12 +69,7 @@ function forgetRemoved(seen: Map<string, string>, listed: readonly StoredFile[])
 function decode(position: Json | undefined): Map<string, string> {
   const seen = new Map<string, string>();
   if (position === undefined || position === null) return seen;
-  if (isRecord(position) && typeof position.version === 'number' && position.version > VERSION) {
-    throw permanentError(
-      'STATE_TOO_NEW',
-      `The list of loaded files has version ${position.version}, and this Penstock reads ${VERSION}. Upgrade it.`,
-    );
-  }
+  if (isRecord(position) && 'seen' in position) requireFormat(position.version, VERSION, 'The list of loaded files');
   if (!isRecord(position) || typeof position.seen !== 'string') {
     throw permanentError(
       'CHECKPOINT_UNSUITED',

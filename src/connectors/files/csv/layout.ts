@@ -46,7 +46,8 @@ export async function readLayout(input: FileInput): Promise<Layout | undefined> 
   const layouts = readBlocks(fileText(input), (block, isLast) => {
     const reading = bestReading(block, isLast, input);
     const isEnough = isLast || reading.rows.length > 2 || (block.length > MAX_ROW_BYTES && reading.rows.length > 0);
-    if (!isEnough && block.length > MAX_ROW_BYTES) throw rowTooLong(`${file.path}, line ${(options.skipLines ?? 0) + 1}`);
+    if (!isEnough && block.length > MAX_ROW_BYTES)
+      throw rowTooLong(`${file.path}, line ${(options.skipLines ?? 0) + 1}`);
     return { used: 0, result: isEnough ? { layout: layoutOf(block, reading, input) } : undefined };
   });
   for await (const found of layouts) if (found) return found.layout;
@@ -104,7 +105,12 @@ function readSample(block: Buffer, start: number, isLast: boolean, dialect: Dial
 /** The usual number of fields, leaving aside single cells at the top if a table of several rows follows them. */
 function tableWidth(rows: readonly string[][]): number {
   const widths = rows.map((row) => row.length).filter((width) => width > 0);
-  const wide = widths.slice(Math.max(0, widths.findIndex((width) => width > 1)));
+  const wide = widths.slice(
+    Math.max(
+      0,
+      widths.findIndex((width) => width > 1),
+    ),
+  );
   const isSetApart = rows[rows.findIndex((row) => row.length > 1) - 1]?.length === 0;
   const isTable = isSetApart || wide.filter((width) => width > 1).length > Math.max(1, wide.length / 2);
   return isTable ? mostFrequent(wide) : (widths[0] ?? 0);

@@ -9,7 +9,10 @@ export const FAULTS = {
 };
 
 export const rowTooLong = (where: string): PenstockError =>
-  tooLarge(where, `the row is over the limit of ${MAX_ROW_BYTES / MEGABYTE} MB. Look for a quote that is never closed.`);
+  tooLarge(
+    where,
+    `the row is over the limit of ${MAX_ROW_BYTES / MEGABYTE} MB. Look for a quote that is never closed.`,
+  );
 
 export function raggedRow(count: number, names: readonly string[], delimiter: string): string {
   const shown = names.slice(0, 3).map((name) => JSON.stringify(name.slice(0, 40)));

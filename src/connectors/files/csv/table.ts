@@ -38,10 +38,13 @@ async function* readRows(input: FileInput, layout: Layout, request: RawRequest):
 
   const standardiser = new Standardiser(input, layout, request);
   const chunks = readBlocks(fileText(input), (block, isLast) => standardiser.read(block, isLast));
-  for await (const { path, rows, longestChunk } of spoolPieces(input.work, chunks, 'csv')) {
+  // Without a header, DuckDB would drop a byte order mark that starts the first value.
+  const header = fields.map(() => '"x"').join(layout.dialect.delimiter) + layout.newline;
+  for await (const { path, rows, longestChunk } of spoolPieces(input.work, chunks, 'csv', header)) {
     const longestLine = longestChunk + 1024;
     // DuckDB's threads look for the start of a row in mid-file, which a line end inside quotes can fake.
-    const settings = `auto_detect = false, header = false, delim = ${quoteText(layout.dialect.delimiter)},
+    const settings = `auto_detect = false, header = true, hive_partitioning = false,
+      delim = ${quoteText(layout.dialect.delimiter)},
       quote = '"', escape = '"', new_line = '${layout.newline === '\n' ? '\\n' : '\\r\\n'}', nullstr = '',
       allow_quoted_nulls = ${emptyText === 'null'}, parallel = ${!standardiser.hasInnerLines},
       max_line_size = ${longestLine}, buffer_size = ${Math.max(2 * longestLine, 4 * MEGABYTE)}`;

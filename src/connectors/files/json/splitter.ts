@@ -91,7 +91,8 @@ export class Splitter {
     const colon = skipSpace(text, keyEnd);
     const start = skipSpace(text, colon + 1);
     if (start >= text.length) return UNFINISHED;
-    if (text[at] !== '"' || text[colon] !== ':') throw badFile(this.where(), 'it is not valid JSON: a key is expected.');
+    if (text[at] !== '"' || text[colon] !== ':')
+      throw badFile(this.where(), 'it is not valid JSON: a key is expected.');
     const key = this.block.toString('utf8', at + 1, keyEnd - 1);
     return key === this.path[this.depth - 1] ? this.enter(start) : valueEnd(text, start);
   }

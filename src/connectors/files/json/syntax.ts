@@ -46,7 +46,7 @@ function closingQuote(text: string, opening: number): number {
 /** The members of a valid JSON object. Numbers keep their digits, which `JSON.parse` would round. */
 export function membersOf(object: string): [key: string, cell: Cell | undefined][] {
   const members: [string, Cell | undefined][] = [];
-  for (let at = skipSpace(object, 1); object.charCodeAt(at) === QUOTE; ) {
+  for (let at = skipSpace(object, 1); object.charCodeAt(at) === QUOTE;) {
     const keyEnd = valueEnd(object, at);
     const start = skipSpace(object, skipSpace(object, keyEnd) + 1);
     const end = valueEnd(object, start);

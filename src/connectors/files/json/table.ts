@@ -47,7 +47,8 @@ export async function openJson(input: FileInput): Promise<RawTable> {
   async function* checkedRows({ setAside, records }: RawRequest) {
     if (firstBad && !setAside) throw fail(firstBad);
     for await (const rows of readRows(input, keys)) {
-      if (keys.columns.length > columns.length || (!firstBad && rows.some((row) => row.problem))) throw changedFile(path);
+      if (keys.columns.length > columns.length || (!firstBad && rows.some((row) => row.problem)))
+        throw changedFile(path);
       yield records ? rows : rows.map((row) => (row.problem === undefined ? { ...row, record: undefined } : row));
     }
   }

@@ -45,9 +45,11 @@ export class Converter {
 
   /** The bad rows as `_error` and `_row`, in the file's order. */
   badRows(): string {
-    const reasons = this.columns.map((column, at) => (this.changes(column, at) ? `WHEN ${at} THEN ${reasonSql(column)}` : ''));
+    const reasons = this.columns.map((column, at) =>
+      this.changes(column, at) ? `WHEN ${at} THEN ${reasonSql(column)}` : '',
+    );
     return `SELECT ${quoteText(`${this.table.label}, ${this.table.unit} `)} || ${LINE}
-        || CASE ${MISFIT}.at ${reasons.join(' ')} WHEN -1 THEN NULL ELSE ': ' || ${PROBLEM} END AS _error,
+        || CASE ${MISFIT}.place ${reasons.join(' ')} WHEN -1 THEN NULL ELSE ': ' || ${PROBLEM} END AS _error,
         coalesce(${RECORD}, ${MISFIT}.json) AS _row
       FROM ${this.name} WHERE ${MISFIT} IS NOT NULL OR ${PROBLEM} IS NOT NULL ORDER BY ${LINE}`;
   }
@@ -77,13 +79,18 @@ export class Converter {
       const text = `CAST(${quoteName(column.name)} AS VARCHAR)`;
       return this.changes(column, at) ? [{ ...column, at, text, value: `_penstock_${at}` }] : [];
     });
-    const values = changed.map(({ text, type, notation, value }) => `, ${convertSql(text, type, notation)} AS ${value}`);
-    const misfits = changed.map(
-      ({ at, text, value }) => `WHEN CASE WHEN ${value} IS NULL THEN ${trimSql(text)} <> '' END THEN {at: ${at}, text: ${text}}`,
+    const values = changed.map(
+      ({ text, type, notation, value }) => `, ${convertSql(text, type, notation)} AS ${value}`,
     );
-    const first = `CASE ${misfits.join(' ')} WHEN false THEN {at: 0, text: ''} END`;
+    const misfits = changed.map(
+      ({ at, text, value }) =>
+        `WHEN CASE WHEN ${value} IS NULL THEN ${trimSql(text)} <> '' END THEN {place: ${at}, text: ${text}}`,
+    );
+    const first = `CASE ${misfits.join(' ')} WHEN false THEN {place: 0, text: ''} END`;
     const row = `CAST(to_json(struct_pack(${quoteNames(names)})) AS VARCHAR)`;
-    const kept = names.map((name) => `${changed.find((c) => c.name === name)?.value ?? quoteName(name)} AS ${quoteName(name)}`);
+    const kept = names.map(
+      (name) => `${changed.find((c) => c.name === name)?.value ?? quoteName(name)} AS ${quoteName(name)}`,
+    );
     await this.work.run(`CREATE OR REPLACE TEMP TABLE ${this.name} AS
       SELECT ${kept.join(', ')}, ${LINE}, ${PROBLEM}, ${RECORD},
         CASE WHEN _penstock_first IS NOT NULL THEN struct_insert(_penstock_first, json := ${row}) END AS ${MISFIT}

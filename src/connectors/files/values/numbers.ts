@@ -30,5 +30,7 @@ export function withoutExponent(number: string): string {
   const point = whole.length + Number(exponent);
   const digits = ('0'.repeat(Math.max(0, 1 - point)) + whole + fraction).padEnd(point, '0');
   const split = Math.max(point, 1);
-  return sign + digits.slice(0, split).replace(/^0+(?=\d)/, '') + (split < digits.length ? `.${digits.slice(split)}` : '');
+  return (
+    sign + digits.slice(0, split).replace(/^0+(?=\d)/, '') + (split < digits.length ? `.${digits.slice(split)}` : '')
+  );
 }
