@@ -34,7 +34,7 @@ export class Database {
   ) {
     this.pools = {
       read: new SessionPool(driver, 'read', MAX_CONCURRENCY),
-      write: new SessionPool(driver, 'write', WRITE_SESSIONS),
+      write: new SessionPool(driver, 'write', driver.writeSessions ?? WRITE_SESSIONS),
     };
   }
 

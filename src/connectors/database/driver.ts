@@ -74,6 +74,8 @@ export interface Loaded {
 
 /** One database's client library. */
 export interface Driver {
+  /** The most sessions that write at once; 10 by default. */
+  writeSessions?: number;
   /** A session for `read` never writes, so it must not create a missing database. */
   connect(purpose: 'read' | 'write'): Promise<Session>;
   /**

@@ -1,0 +1,116 @@
+import { type Column, isIntegerType, isTemporalType, TIMESTAMPTZ } from '../../model/column';
+import { configError } from '../../model/failure';
+import { type Comparison, type Dialect, quoteTable } from '../database/dialect';
+import { atPrecision, parseMoment, requireNumber } from '../database/moment';
+import { bound, type Sql, sql } from '../database/sql';
+import { standardSql } from '../database/standard-sql';
+import { isNestedType, isNumberType, roundingReason, roundingScale } from '../database/type-kinds';
+import { duckTypeOf, maxLengthOf, nativeTypeFor, POSTGRES } from './types';
+
+const LONGEST_NAME = 63;
+
+const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+const standard = standardSql(quoteName);
+
+/** PostgreSQL would cut a longer name short, and the column would then never be found under its own. */
+function checkName(name: string): void {
+  if (Buffer.byteLength(name) <= LONGEST_NAME) return;
+  throw configError(
+    'NAME_TOO_LONG',
+    `"${name}" is longer than PostgreSQL's ${LONGEST_NAME} bytes. Give a shorter name.`,
+  );
+}
+
+function comparable({ native }: Column, expression: string): string {
+  if (native?.type === 'money') return `CAST(${expression} AS numeric)`;
+  // There is no min or max of uuid, and its text sorts in the same order.
+  return native?.type === 'uuid' ? `CAST(${expression} AS text) COLLATE "C"` : expression;
+}
+
+function compare(column: Column, expression: string, is: Comparison, value: string): Sql {
+  const type = duckTypeOf(column.native?.type ?? '');
+  const moment = isTemporalType(type) ? parseMoment(value) : undefined;
+  if (moment) {
+    const exact = atPrecision(moment, is, 6);
+    if (!exact) return 'false';
+    const [text, cast] = type === TIMESTAMPTZ ? [`${exact.text}+00`, 'timestamptz'] : [exact.text, 'timestamp'];
+    return sql`${expression} ${exact.is} CAST(${bound(text)} AS ${cast})`;
+  }
+  if (isIntegerType(type)) {
+    // Comparing with bigint uses the column's index, and comparing with numeric does not.
+    const cast = /^-?\d{1,18}$/.test(value) ? 'bigint' : 'numeric';
+    return sql`${expression} ${is} CAST(${bound(requireNumber(value, column.name))} AS ${cast})`;
+  }
+  return sql`${expression} ${is} ${bound(value)}`;
+}
+
+function stagingType(column: Column): string {
+  const type = nativeTypeFor(column);
+  return maxLengthOf(type) === undefined ? type : 'text';
+}
+
+export const postgresDialect: Dialect = {
+  ...standard,
+  name: POSTGRES,
+  lexis: { dollarQuotes: true, nestedComments: true },
+
+  selectItem(column, expression) {
+    if (isNestedType(column.type) && column.native?.type.endsWith('[]')) return `to_json(${expression})`;
+    return column.native?.type === 'money' ? comparable(column, expression) : expression;
+  },
+  comparable,
+  compare,
+  boundText: (_column, end, expression) => `CAST(${end}(${expression}) AS text)`,
+  greatest: (expressions) => `GREATEST(${expressions.join(', ')})`,
+  parameter: (value) => (parseMoment(value) ? sql`CAST(${bound(value)} AS timestamptz)` : bound(value)),
+
+  transactionalDdl: true,
+  columnType: nativeTypeFor,
+  storedType: (column) => duckTypeOf(nativeTypeFor(column)),
+  stagingType,
+  fromStaging(column, expression, target) {
+    const type = target.declaredType ?? target.native?.type;
+    if (type === undefined || type === stagingType(column)) return expression;
+    const hasCast = [isNumberType, isTemporalType].some((isKind) => isKind(column.type) && isKind(target.type));
+    // The type has no length or scale here, because an explicit cast would cut a value to fit.
+    return `CAST(${hasCast ? expression : `CAST(${expression} AS text)`} AS ${type})`;
+  },
+  length: (_column, expression) => `char_length(CAST(${expression} AS text))`,
+  loses(column, expression, target) {
+    const scale = roundingScale(column.type, target.type);
+    const number = `CAST(${expression} AS numeric)`;
+    return scale === undefined
+      ? undefined
+      : { when: `${number} <> round(${number}, ${scale})`, reason: roundingReason(scale) };
+  },
+  // CREATE SCHEMA IF NOT EXISTS needs the right to create one even when it exists.
+  createSchema(schema) {
+    const name = quoteLiteral(quoteName(schema));
+    const body = `BEGIN IF to_regnamespace(${name}) IS NULL THEN CREATE SCHEMA ${quoteName(schema)}; END IF; END`;
+    return `DO ${quoteLiteral(body)}`;
+  },
+  createTable(table, columns, options) {
+    [table.table, ...columns.map((column) => column.name)].forEach(checkName);
+    const statement = standard.createTable(table, columns, options);
+    // A crash empties an unlogged table. The commit counts the staged rows, so it notices.
+    return options?.isStaging ? statement.replace('CREATE', 'CREATE UNLOGGED') : statement;
+  },
+  addColumn(table, column) {
+    checkName(column.name);
+    return standard.addColumn(table, column);
+  },
+  alterColumn: (table, { name, type }) => [
+    `ALTER TABLE ${quoteTable(standard, table)} ALTER COLUMN ${quoteName(name)} TYPE ${type}`,
+  ],
+  insertSelect(table, columns, select) {
+    const overrides = columns.some((column) => column.generated === 'identity');
+    return standard.insertSelect(table, columns, overrides ? `OVERRIDING SYSTEM VALUE ${select}` : select);
+  },
+};
+
+/** A string constant that means the same whatever standard_conforming_strings says. */
+export function quoteLiteral(text: string | null): string {
+  if (text === null) return 'NULL';
+  if (text.includes('\0')) throw configError('BAD_VALUE', 'PostgreSQL text cannot hold a NUL character.');
+  return `E'${text.replaceAll('\\', '\\\\').replaceAll("'", "''")}'`;
+}

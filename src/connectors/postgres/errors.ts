@@ -1,0 +1,39 @@
+import { DatabaseError } from 'pg';
+import { codeOf, messageOf, type PenstockError, permanentError, transientError } from '../../model/failure';
+
+/** By SQLSTATE, or the start of one. The first that matches wins. */
+const TRANSIENT: [string, string][] = [
+  ['53300', 'TOO_MANY_CONNECTIONS'],
+  ['53100', 'DISK_FULL'],
+  ['40', 'CONFLICT'],
+  ['55P03', 'DATABASE_LOCKED'],
+  ...['08', '53', '57P01', '57P02', '57P03', '57P05', '58030'].map((state): [string, string] => [state, 'UNAVAILABLE']),
+];
+const PERMANENT: [string, string][] = [
+  ['28', 'LOGIN_FAILED'],
+  ['3D000', 'DATABASE_MISSING'],
+  ['42501', 'ACCESS_DENIED'],
+  ['42P01', 'TABLE_MISSING'],
+  ['42703', 'COLUMN_MISSING'],
+  ['22', 'BAD_VALUE'],
+  ['23', 'CONSTRAINT_VIOLATED'],
+];
+
+const LOST_LINK = /^(Connection terminated|timeout expired|Client (has encountered a connection error|was closed))/;
+
+export function classify(error: unknown): PenstockError | undefined {
+  const text = messageOf(error);
+  if (error instanceof DatabaseError) {
+    const state = error.code ?? '';
+    const context = error.where?.startsWith('COPY') ? /column .*/.exec(error.where)?.[0] : undefined;
+    const message = [text, context, error.detail, error.hint].filter(Boolean).join('. ').replaceAll('.. ', '. ');
+    const find = (table: [string, string][]) => table.find(([start]) => state.startsWith(start))?.[1];
+    const transient = find(TRANSIENT);
+    if (transient) return transientError(transient, message, error);
+    return permanentError(find(PERMANENT) ?? 'SQL_ERROR', message, error);
+  }
+  if (LOST_LINK.test(text)) return transientError('UNAVAILABLE', text, error);
+  if (codeOf(error) === 'ENOTFOUND') return permanentError('HOST_UNKNOWN', text, error);
+  if (/^SASL|SSL|certificate/.test(text)) return permanentError('LOGIN_FAILED', text, error);
+  return undefined;
+}

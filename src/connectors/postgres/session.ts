@@ -1,0 +1,167 @@
+import { createReadStream } from 'node:fs';
+import { rm, stat } from 'node:fs/promises';
+import { connect, type Socket } from 'node:net';
+import { pipeline } from 'node:stream/promises';
+import { Client, type ClientConfig, type QueryArrayResult } from 'pg';
+import { from as copyFrom } from 'pg-copy-streams';
+import type { Batch } from '../../duck/batch';
+import { quoteText } from '../../duck/quote';
+import { CHUNK_BYTES, spoolCsv } from '../../duck/spool';
+import type { Workspace } from '../../duck/workspace';
+import type { Column } from '../../model/column';
+import { quoteTable, type TableName } from '../database/dialect';
+import type { Isolation, Loaded, ReadOptions, Session, TextRow, TransactionOptions } from '../database/driver';
+import { render, type Sql, sql } from '../database/sql';
+import { type Catalogue, listTables } from './catalogue';
+import { copyOut } from './copy-out';
+import { postgresDialect, quoteLiteral } from './dialect';
+import { copyValue, fieldOf } from './values';
+
+/** Values travel as text, so their spelling must not depend on the server's or the role's settings. */
+const SETTINGS = `SET client_encoding = 'UTF8'; SET DateStyle = 'ISO'; SET IntervalStyle = 'postgres';
+  SET TimeZone = 'UTC'; SET bytea_output = 'hex'; SET extra_float_digits = 3; SET standard_conforming_strings = on`;
+
+const LEVELS: Record<Isolation, string> = {
+  readUncommitted: 'READ UNCOMMITTED',
+  readCommitted: 'READ COMMITTED',
+  repeatableRead: 'REPEATABLE READ',
+  snapshot: 'REPEATABLE READ',
+  serializable: 'SERIALIZABLE',
+};
+
+const BOOLEAN_OID = 16;
+const asText = {
+  getTypeParser: (oid: number) => (text: string) => (oid === BOOLEAN_OID ? String(Number(text === 't')) : text),
+};
+
+export class PostgresSession implements Session {
+  private open = true;
+  private isBusy = false;
+
+  private constructor(
+    private readonly client: Client,
+    private readonly catalogue: Catalogue,
+  ) {
+    const lost = () => (this.open = false);
+    client.on('error', lost).on('end', lost);
+  }
+
+  static async connect(config: ClientConfig, catalogue: Catalogue): Promise<Session> {
+    const session = new PostgresSession(new Client({ ...config, types: asText } as ClientConfig), catalogue);
+    const timer = setTimeout(() => void session.close(), config.connectionTimeoutMillis);
+    try {
+      await session.client.connect();
+      await session.run(SETTINGS);
+      return session;
+    } catch (error) {
+      await session.close();
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async run(statement: Sql): Promise<number> {
+    return (await this.execute(statement)).rowCount ?? 0;
+  }
+
+  readonly query = async (statement: Sql): Promise<TextRow[]> => (await this.execute(statement)).rows;
+
+  async *read(select: Sql, columns: readonly Column[], { work, setAside }: ReadOptions): AsyncGenerator<Batch> {
+    // COPY takes no parameters, so values go in as constants, which PostgreSQL types in the same way.
+    const { text } = render(sql`COPY (${select}) TO STDOUT (FORMAT csv)`, (_position, value) => quoteLiteral(value));
+    this.isBusy = true;
+    yield* spoolCsv(work, copyOut(this.client, text), columns.map(fieldOf), { setAside });
+    this.isBusy = false;
+  }
+
+  async load(table: TableName, columns: readonly Column[], batch: Batch, work: Workspace): Promise<Loaded> {
+    const path = work.file('csv');
+    try {
+      // Quoting every value keeps empty text apart from NULL, and a lone \. from ending the data.
+      await work.run(`COPY (SELECT ${columns.map(copyValue).join(', ')} FROM (${batch.sql}\n))
+        TO ${quoteText(path)} (FORMAT csv, HEADER false, FORCE_QUOTE *)`);
+      const names = columns.map((column) => postgresDialect.quoteName(column.name)).join(', ');
+      const copy = copyFrom(`COPY ${quoteTable(postgresDialect, table)} (${names}) FROM STDIN (FORMAT csv)`);
+      await pipeline(createReadStream(path, { highWaterMark: CHUNK_BYTES }), this.client.query(copy));
+      return { rows: copy.rowCount, bytes: (await stat(path)).size };
+    } finally {
+      await rm(path, { force: true });
+    }
+  }
+
+  async begin({ isolation, lock }: TransactionOptions): Promise<void> {
+    // A writer must see what was committed while it waited for the lock, whatever the database's default level.
+    const begin = `BEGIN ISOLATION LEVEL ${LEVELS[isolation ?? 'readCommitted']}`;
+    if (lock === undefined) await this.run(begin);
+    else await this.run(`${begin}; SELECT pg_advisory_xact_lock(hashtextextended(${quoteLiteral(lock)}, 0))`);
+  }
+
+  async commit(): Promise<void> {
+    await this.run('COMMIT');
+  }
+
+  async rollback(): Promise<void> {
+    await this.run('ROLLBACK');
+  }
+
+  describeTable(table: TableName) {
+    return this.catalogue.describeTable(this.query, table);
+  }
+
+  async describeQuery(query: Sql): Promise<Column[]> {
+    const { fields } = await this.execute(sql`SELECT * FROM (${query}) AS described LIMIT 0`);
+    const names = fields.map(({ name, dataTypeID, dataTypeModifier }) => ({
+      name,
+      oid: String(dataTypeID),
+      modifier: String(dataTypeModifier),
+    }));
+    return this.catalogue.columnsOf(this.query, names);
+  }
+
+  listTables(schema?: string) {
+    return listTables(this.query, schema);
+  }
+
+  traffic(): number {
+    const socket = this.client.connection.stream as Socket;
+    return socket.bytesRead + socket.bytesWritten;
+  }
+
+  isOpen(): boolean {
+    return this.open;
+  }
+
+  close(): Promise<void> {
+    if (this.open && this.isBusy) this.cancel();
+    else if (this.open) this.client.end().catch(() => undefined);
+    this.open = false;
+    this.client.connection.stream.destroy();
+    return Promise.resolve();
+  }
+
+  private async execute(statement: Sql): Promise<QueryArrayResult<TextRow>> {
+    const { text, values } = render(statement, (position) => `$${position}`);
+    this.isBusy = true;
+    try {
+      const results = [await this.client.query<TextRow>({ text, values, rowMode: 'array' })].flat();
+      return results.reduce((_earlier, later) => later);
+    } finally {
+      this.isBusy = false;
+    }
+  }
+
+  /** The server would go on with a statement, and keep its locks, until it next wrote to the closed socket. */
+  private cancel(): void {
+    const { host, port, processID, secretKey } = this.client as Client & { processID: number; secretKey: number };
+    const socket = host.startsWith('/') ? connect(`${host}/.s.PGSQL.${port}`) : connect(port, host);
+    socket.setTimeout(5000, () => socket.destroy()).on('error', () => undefined);
+    socket.unref().end(cancelRequest(processID, secretKey));
+  }
+}
+
+function cancelRequest(processId: number, secretKey: number): Buffer {
+  const message = Buffer.alloc(16);
+  [message.length, 80_877_102, processId, secretKey].forEach((value, at) => message.writeInt32BE(value, at * 4));
+  return message;
+}

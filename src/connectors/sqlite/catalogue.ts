@@ -1,0 +1,82 @@
+import type { Column } from '../../model/column';
+import { quoteTable, type TableColumn, type TableName } from '../database/dialect';
+import type { TableInfo, TextRow } from '../database/driver';
+import { bound, type Sql, sql } from '../database/sql';
+import { sqliteDialect } from './dialect';
+import { duckTypeOf, SQLITE } from './types';
+
+type Query = (statement: Sql) => Promise<TextRow[]>;
+
+const { quoteName } = sqliteDialect;
+
+export const columnOf = (name: string, declared: string): Column => ({
+  name,
+  type: duckTypeOf(declared) ?? 'VARCHAR',
+  nullable: true,
+  native: { dialect: SQLITE, type: declared },
+});
+
+export async function describeTable(query: Query, { schema, table }: TableName): Promise<TableInfo | undefined> {
+  const inSchema = bound(schema ?? 'main');
+  const [found] = await query(
+    sql`SELECT name, type FROM pragma_table_list(${bound(table)}) WHERE schema = ${inSchema}`,
+  );
+  if (!found) return undefined;
+  const name = { ...(schema !== undefined && schema !== 'main' && { schema }), table: found[0] ?? table };
+  const rows = await query(sql`SELECT name, type, "notnull", dflt_value IS NOT NULL, pk, hidden
+    FROM pragma_table_xinfo(${bound(table)}, ${inSchema}) WHERE hidden <> 1`);
+  const primary = rows.filter((row) => row[4] !== '0').sort((a, b) => Number(a[4]) - Number(b[4]));
+  const columns = rows.map((row): TableColumn => {
+    const [column, declared, notNull, hasDefault, , hidden] = row;
+    const isRowid = primary.length === 1 && primary[0] === row && declared?.toUpperCase() === 'INTEGER';
+    const generated = hidden !== '0' ? 'computed' : isRowid ? 'identity' : undefined;
+    const nullable = notNull === '0' && !isRowid;
+    return { ...columnOf(column ?? '', declared ?? ''), nullable, hasDefault: hasDefault === '1', generated };
+  });
+  const keys = primary.length > 0 ? primary.map((row) => row[0] ?? '') : await uniqueKey(query, name, columns);
+  return { name, columns, keys };
+}
+
+async function uniqueKey(query: Query, { schema = 'main', table }: TableName, columns: Column[]): Promise<string[]> {
+  const rows = await query(sql`SELECT json_group_array(c.name ORDER BY c.seqno)
+    FROM pragma_index_list(${bound(table)}, ${bound(schema)}) AS i, pragma_index_info(i.name, ${bound(schema)}) AS c
+    WHERE i."unique" AND NOT i.partial GROUP BY i.name`);
+  const required = new Set(columns.filter((column) => !column.nullable).map((column) => column.name));
+  const keys = rows.map(([names]) => JSON.parse(names ?? '[]') as string[]);
+  return keys.find((key) => key.every((name) => required.has(name))) ?? [];
+}
+
+export async function listTables(query: Query, schema?: string): Promise<TableName[]> {
+  const rows = await query(sql`SELECT name FROM pragma_table_list
+    WHERE schema = ${bound(schema ?? 'main')} AND type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name`);
+  return rows.map(([table]) => ({ ...(schema !== undefined && { schema }), table: table ?? '' }));
+}
+
+/** Gives each column without a telling declared type the narrowest type that holds all its values in `from`. */
+export async function typedByValues<C extends Column>(query: Query, columns: C[], from: Sql): Promise<C[]> {
+  const untyped = columns.filter((column) => duckTypeOf(column.native?.type ?? '') === undefined);
+  if (untyped.length === 0) return columns;
+  const classes = untyped.map(({ name }) => {
+    const value = quoteName(name);
+    return `group_concat(DISTINCT CASE WHEN typeof(${value}) <> 'integer' THEN nullif(typeof(${value}), 'null')
+      WHEN ${value} BETWEEN -9007199254740992 AND 9007199254740992 THEN 'small' ELSE 'large' END)`;
+  });
+  const [seen = []] = await query(sql`SELECT ${classes.join(', ')} FROM ${from}`);
+  return columns.map((column) => {
+    const at = untyped.indexOf(column);
+    return at < 0 ? column : { ...column, type: typeHolding(seen[at]?.split(',') ?? []) };
+  });
+}
+
+function typeHolding(classes: string[]): string {
+  const only = (...allowed: string[]) => classes.length > 0 && classes.every((seen) => allowed.includes(seen));
+  if (only('small', 'large')) return 'BIGINT';
+  if (only('small', 'real')) return 'DOUBLE';
+  return only('blob') ? 'BLOB' : 'VARCHAR';
+}
+
+/** Like `describeTable`, with the types that only the values can tell. */
+export async function describeSource(query: Query, name: TableName): Promise<TableInfo | undefined> {
+  const info = await describeTable(query, name);
+  return info && { ...info, columns: await typedByValues(query, info.columns, quoteTable(sqliteDialect, info.name)) };
+}

@@ -1,0 +1,95 @@
+import { type Column, isTemporalType } from '../../model/column';
+import { type Comparison, type Dialect, quoteTable } from '../database/dialect';
+import { momentText, parseMoment, requireMoment, requireNumber } from '../database/moment';
+import { bound, type Sql, sql } from '../database/sql';
+import { standardSql } from '../database/standard-sql';
+import { isNumberType, roundingReason, roundingScale } from '../database/type-kinds';
+import { anyAsMoment, textAsMoment } from './moments';
+import { declaredTypeFor, duckTypeOf, keepsText, SQLITE } from './types';
+import { csvField } from './values';
+
+/** The attached file that holds staging tables. */
+export const STAGING_SCHEMA = 'penstock_staging';
+
+const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+const standard = standardSql(quoteName);
+
+const declaredNumber = ({ native }: Column) => isNumberType(duckTypeOf(native?.type ?? '') ?? '');
+
+function kindOf(column: Column): 'moment' | 'number' | 'text' {
+  if (isTemporalType(column.type)) return 'moment';
+  return isNumberType(column.type) || column.type === 'BOOLEAN' || declaredNumber(column) ? 'number' : 'text';
+}
+
+function comparable(column: Column, value: string): string {
+  const kind = kindOf(column);
+  if (kind === 'moment') return anyAsMoment(value);
+  // Dates are often kept in TEXT columns, so text that is a date is ordered as one.
+  if (kind === 'text') return `coalesce(${textAsMoment(value)}, CAST(${value} AS TEXT))`;
+  return keepsText(column.native?.type ?? '') ? `CAST(${value} AS NUMERIC)` : value;
+}
+
+function compare(column: Column, expression: string, is: Comparison, value: string, stored = expression): Sql {
+  const kind = kindOf(column);
+  if (kind === 'number') return sql`${expression} ${is} CAST(${bound(requireNumber(value, column.name))} AS NUMERIC)`;
+  if (kind === 'text')
+    return sql`${expression} ${is} (SELECT ${comparable(column, 'v')} FROM (SELECT ${bound(value)} AS v))`;
+  // A value that is not a date meets every bound, so that reading it fails instead of skipping it.
+  const moment = momentText(requireMoment(value, column.name));
+  return sql`coalesce(${expression} ${is} ${bound(moment)}, ${stored} IS NOT NULL)`;
+}
+
+function boundText(column: Column, end: 'min' | 'max', expression: string, stored?: string): string {
+  const extreme = `${end}(${expression})`;
+  const kind = kindOf(column);
+  if (kind === 'moment') return `coalesce(${extreme}, ${end}(${stored ?? 'NULL'}))`;
+  if (kind === 'number') return `CASE typeof(${extreme}) WHEN 'real' THEN quote(${extreme}) ELSE ${extreme} END`;
+  // Beside a single min or max, SQLite gives a plain column from the row that has it.
+  return stored === undefined ? extreme : `CASE WHEN ${extreme} IS NOT NULL THEN ${stored} END`;
+}
+
+/** SQLite compares dates as text. Midnight is spelt as the day alone, which is right for every spelling of a column. */
+function parameter(value: string): Sql {
+  const moment = parseMoment(value);
+  return bound(moment ? momentText(moment).replace(/ 00:00:00$/, '') : value);
+}
+
+export const sqliteDialect: Dialect = {
+  ...standard,
+  name: SQLITE,
+  lexis: { brackets: true, backticks: true },
+
+  selectItem: csvField,
+  comparable,
+  compare,
+  boundText,
+  // SQLite's max is NULL when any argument is.
+  greatest: (all) =>
+    `max(${all.map((first) => `coalesce(${first}, ${all.filter((e) => e !== first).join(', ') || 'NULL'})`).join(', ')})`,
+  parameter,
+
+  transactionalDdl: true,
+  columnType: declaredTypeFor,
+  storedType: (column) => duckTypeOf(declaredTypeFor(column)) ?? 'VARCHAR',
+  stagingType: declaredTypeFor,
+  fromStaging: (_column, expression) => expression,
+  stagingTable: (table) => ({ schema: STAGING_SCHEMA, table }),
+  length: (_column, expression) => `length(${expression})`,
+  loses(column, expression, target) {
+    const scale = roundingScale(column.type, target.type);
+    const number = `CAST(${expression} AS NUMERIC)`;
+    const when = `abs(${number} - round(${number}, ${scale})) > 1e-${(scale ?? 0) + 5} AND typeof(${number}) = 'real'`;
+    return scale === undefined ? undefined : { when, reason: roundingReason(scale) };
+  },
+  createSchema: () => undefined,
+  // SQLite cannot change a column's type, so the column is replaced by one that has the new type.
+  alterColumn(table, { name, type }) {
+    const [target, old, next] = [quoteTable(standard, table), quoteName(name), quoteName('penstock_widened')];
+    return [
+      `ALTER TABLE ${target} ADD COLUMN ${next} ${type}`,
+      `UPDATE ${target} SET ${next} = ${old}`,
+      `ALTER TABLE ${target} DROP COLUMN ${old}`,
+      `ALTER TABLE ${target} RENAME COLUMN ${next} TO ${old}`,
+    ];
+  },
+};

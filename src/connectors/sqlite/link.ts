@@ -1,0 +1,131 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import Libsql from 'libsql/promise';
+import { transientError } from '../../model/failure';
+import { isBusy } from './errors';
+import type { Parameter } from './values';
+
+const LOCK_WAIT_MS = 20_000;
+
+interface Statement {
+  raw(on: boolean): void;
+  safeIntegers(on: boolean): void;
+  columns(): { name: string; type: string | null }[];
+  iterate(parameters: Parameter[]): Promise<Iterator<unknown[], undefined>>;
+}
+
+/** The links of this process that hold a lock now, by file. Waiting for one of them has no time limit. */
+const holders = new Map<string, Set<Link>>();
+
+/**
+ * One libsql connection, used so that it never blocks the event loop or leaves a lock behind. libsql runs a
+ * statement's first step on another thread, and that step does all the work of a write, a sort or an aggregate.
+ */
+export class Link {
+  isWaitingForLock = false;
+  isClosed = false;
+  private readonly db: Libsql;
+  private pending: Promise<unknown> = Promise.resolve();
+  private isStepping = false;
+  private openRows?: Iterator<unknown[]>;
+
+  constructor(
+    private readonly path: string,
+    mode: 'ro' | 'rwc',
+  ) {
+    this.db = new Libsql(`${pathToFileURL(path).href}?mode=${mode}`, {});
+  }
+
+  /** Runs statements that give no rows. */
+  script(text: string): Promise<void> {
+    return this.track(async () => void (await this.db.exec(text)));
+  }
+
+  /** Prepares a statement that can then be run many times. */
+  prepare(text: string): Promise<Statement> {
+    return this.whenUnlocked(async () => {
+      const statement = (await this.track(() => this.db.prepare(text) as Promise<unknown>)) as Statement;
+      if (statement.columns().length > 0) statement.raw(true);
+      statement.safeIntegers(true);
+      return statement;
+    });
+  }
+
+  async all(statement: string | Statement, parameters: Parameter[] = []): Promise<unknown[][]> {
+    return [
+      ...(await this.rows(typeof statement === 'string' ? await this.prepare(statement) : statement, parameters)),
+    ];
+  }
+
+  /** Rows as they are stepped through. The file stays locked for reading until the last, or until `close`. */
+  rows(statement: Statement, parameters: Parameter[]): Promise<Iterable<unknown[]>> {
+    return this.whenUnlocked(async () => {
+      this.isStepping = true;
+      const rows = await this.track(async () => (this.openRows = await statement.iterate(parameters))).finally(
+        () => (this.isStepping = false),
+      );
+      // libsql raises the first step's error only now.
+      return this.rest(rows.next(), rows);
+    });
+  }
+
+  /** Says that this link holds, or no longer holds, a lock that others may have to wait long for. */
+  holdLock(isHeld: boolean): void {
+    const links = holders.get(this.path) ?? new Set();
+    if (isHeld) holders.set(this.path, links.add(this));
+    else links.delete(this);
+  }
+
+  /** Tries again while the file is locked. SQLite's own wait would hold a thread. */
+  async whenUnlocked<T>(action: () => Promise<T>): Promise<T> {
+    let deadline = Date.now() + LOCK_WAIT_MS;
+    for (let pause = 2; ; pause = Math.min(pause * 2, 100)) {
+      try {
+        return await action();
+      } catch (error) {
+        if ([...(holders.get(this.path) ?? [])].some((link) => link !== this)) deadline = Date.now() + LOCK_WAIT_MS;
+        if (!isBusy(error) || Date.now() > deadline) throw error;
+      }
+      this.isWaitingForLock = true;
+      await sleep(pause * (0.5 + Math.random()));
+      this.isWaitingForLock = false;
+    }
+  }
+
+  async close(): Promise<void> {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    // Interrupting a script would block this thread until the script ended.
+    if (this.isStepping) this.db.interrupt();
+    await this.pending.catch(() => undefined);
+    try {
+      // libsql frees a statement, and with it the connection and its locks, only when it is garbage collected.
+      // Rolling back a change of schema makes an open statement fail at its next step, which releases them now.
+      await this.db.exec('SAVEPOINT closing; CREATE TEMP TABLE closing (x); ROLLBACK');
+      while (this.openRows && !this.openRows.next().done);
+    } catch {
+      // That failure is the one that was asked for.
+    }
+    this.holdLock(false);
+    this.db.close();
+  }
+
+  private *rest(first: IteratorResult<unknown[]>, rows: Iterator<unknown[]>): Generator<unknown[]> {
+    for (let row = first; !row.done; row = rows.next()) {
+      yield row.value;
+      this.refuseIfClosed();
+    }
+    this.openRows = undefined;
+  }
+
+  private async track<T>(action: () => Promise<T>): Promise<T> {
+    this.refuseIfClosed();
+    const result = await (this.pending = action());
+    this.refuseIfClosed();
+    return result;
+  }
+
+  private refuseIfClosed(): void {
+    if (this.isClosed) throw transientError('UNAVAILABLE', `The connection to ${this.path} was closed.`);
+  }
+}

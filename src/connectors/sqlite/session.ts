@@ -1,0 +1,139 @@
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Batch } from '../../duck/batch';
+import { spoolCsv } from '../../duck/spool';
+import type { Workspace } from '../../duck/workspace';
+import type { Column } from '../../model/column';
+import type { TableName } from '../database/dialect';
+import type { Loaded, ReadOptions, Session, TextRow, TransactionOptions } from '../database/driver';
+import { render, type Sql, sql } from '../database/sql';
+import { columnOf, describeSource, describeTable, listTables, typedByValues } from './catalogue';
+import { STAGING_SCHEMA } from './dialect';
+import { Link } from './link';
+import { csvChunks, insertBatch } from './transfer';
+import { fieldOf } from './values';
+
+/**
+ * Rows are staged in a file beside the database. In the database itself, a load that reads it and writes it would
+ * wait for its own lock.
+ */
+const stagingPath = (path: string) => `${path}-staging`;
+
+export class SqliteSession implements Session {
+  private opened?: Link;
+  private hasStaging = false;
+  private isClosed = false;
+  private ticks = 0;
+
+  constructor(
+    private readonly path: string,
+    private readonly purpose: 'read' | 'write',
+  ) {}
+
+  async run(statement: Sql): Promise<number> {
+    const { text, values } = await this.rendered(statement);
+    // Only a script can hold several statements, and only a single statement can be interrupted.
+    if (values.length === 0 && text.includes(';')) await this.link.whenUnlocked(() => this.link.script(text));
+    else await this.link.all(text, values);
+    return Number((await this.link.all('SELECT changes()'))[0]?.[0]);
+  }
+
+  readonly query = async (statement: Sql): Promise<TextRow[]> => {
+    const { text, values } = await this.rendered(statement);
+    return (await this.link.all(text, values)).map((row) => row.map(textOf));
+  };
+
+  read(select: Sql, columns: readonly Column[], { work, setAside }: ReadOptions): AsyncIterable<Batch> {
+    return spoolCsv(work, csvChunks(this.link, select, columns.length), columns.map(fieldOf), { setAside });
+  }
+
+  async load(table: TableName, columns: readonly Column[], batch: Batch, work: Workspace): Promise<Loaded> {
+    await this.attachStaging();
+    return insertBatch(this.link, table, columns, batch, work);
+  }
+
+  /** A writer takes every lock at the start, or none, so it never holds one while it waits for a reader. */
+  async begin({ lock }: TransactionOptions): Promise<void> {
+    if (lock !== undefined) await this.attachStaging();
+    await this.link.whenUnlocked(() => this.link.script(lock === undefined ? 'BEGIN' : 'BEGIN EXCLUSIVE'));
+    this.link.holdLock(true);
+  }
+
+  async commit(): Promise<void> {
+    await this.link.whenUnlocked(() => this.link.script('COMMIT'));
+    this.link.holdLock(false);
+  }
+
+  async rollback(): Promise<void> {
+    await this.link.script('ROLLBACK');
+    this.link.holdLock(false);
+  }
+
+  async describeTable(table: TableName) {
+    if (this.purpose === 'read') return describeSource(this.query, table);
+    if (table.schema === STAGING_SCHEMA) await this.attachStaging();
+    // Asking about a target must not create its file.
+    return existsSync(this.path) ? describeTable(this.query, table) : undefined;
+  }
+
+  async describeQuery(query: Sql): Promise<Column[]> {
+    const statement = await this.link.prepare(render(query, () => '?').text);
+    const columns = statement.columns().map(({ name, type }) => columnOf(name, type ?? ''));
+    return typedByValues(this.query, columns, sql`(${query})`);
+  }
+
+  async listTables(schema?: string) {
+    if (schema === STAGING_SCHEMA) await this.attachStaging();
+    return listTables(this.query, schema);
+  }
+
+  /** There is no link to freeze, so only waiting for a lock counts as silence. */
+  traffic(): number {
+    return this.opened?.isWaitingForLock ? this.ticks : ++this.ticks;
+  }
+
+  isOpen(): boolean {
+    return !this.isClosed;
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.opened?.close();
+  }
+
+  private get link(): Link {
+    if (this.purpose === 'write' && !this.opened) mkdirSync(dirname(this.path), { recursive: true });
+    return (this.opened ??= new Link(this.path, this.purpose === 'read' ? 'ro' : 'rwc'));
+  }
+
+  private async rendered(statement: Sql): Promise<ReturnType<typeof render>> {
+    const rendered = render(statement, () => '?');
+    if (this.purpose === 'write' && rendered.text.includes(STAGING_SCHEMA)) await this.attachStaging();
+    return rendered;
+  }
+
+  private async attachStaging(): Promise<void> {
+    if (this.hasStaging) return;
+    await this.link.all(`ATTACH ? AS ${STAGING_SCHEMA}`, [stagingPath(this.path)]);
+    await this.link.all(`PRAGMA ${STAGING_SCHEMA}.synchronous = OFF`);
+    this.hasStaging = true;
+  }
+}
+
+function textOf(value: unknown): string | null {
+  if (value === null || typeof value === 'string') return value;
+  if (typeof value === 'bigint' || typeof value === 'number') return String(value);
+  return Buffer.from(value as Uint8Array).toString('hex');
+}
+
+/** Removes the staging file, unless it holds rows or is in use. */
+export async function removeStaging(path: string): Promise<void> {
+  if (!existsSync(stagingPath(path))) return;
+  const link = new Link(stagingPath(path), 'rwc');
+  try {
+    await link.script('BEGIN EXCLUSIVE');
+    if ((await link.all('SELECT 1 FROM sqlite_schema')).length === 0) rmSync(stagingPath(path));
+  } finally {
+    await link.close();
+  }
+}
