@@ -23,7 +23,7 @@ const holders = new Map<string, Set<Link>>();
  */
 export class Link {
   isWaitingForLock = false;
-  isClosed = false;
+  private closing?: Promise<void>;
   private readonly db: Libsql;
   private pending: Promise<unknown> = Promise.resolve();
   private isStepping = false;
@@ -92,9 +92,11 @@ export class Link {
     }
   }
 
-  async close(): Promise<void> {
-    if (this.isClosed) return;
-    this.isClosed = true;
+  close(): Promise<void> {
+    return (this.closing ??= this.release());
+  }
+
+  private async release(): Promise<void> {
     // Interrupting a script would block this thread until the script ended.
     if (this.isStepping) this.db.interrupt();
     await this.pending.catch(() => undefined);
@@ -126,6 +128,6 @@ export class Link {
   }
 
   private refuseIfClosed(): void {
-    if (this.isClosed) throw transientError('UNAVAILABLE', `The connection to ${this.path} was closed.`);
+    if (this.closing) throw transientError('UNAVAILABLE', `The connection to ${this.path} was closed.`);
   }
 }

@@ -1,0 +1,3 @@
+import { sqliteSourceTests } from './sqlite-source';
+
+describe('SQLite as a source', sqliteSourceTests);
