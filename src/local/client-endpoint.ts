@@ -13,7 +13,7 @@ interface Call {
 const empty = (status: number) => new Response(null, { status });
 
 /** Serves the management API that `df.getClient` calls, under a path that only this process knows. */
-export async function serveClientEndpoint(engine: Engine, orchestrators: string[]) {
+export async function serveClientEndpoint(engine: Engine) {
   const secret = randomUUID();
   const route = (method: string, path: string, target: (call: Call) => Response) => ({
     template: `${secret}/${path}`,
@@ -25,7 +25,7 @@ export async function serveClientEndpoint(engine: Engine, orchestrators: string[
     return instance ? act(instance, call) : empty(404);
   };
   const find = createRouter([
-    route('POST', 'orchestrators/{name}/{id?}', (call) => start(engine, orchestrators, call)),
+    route('POST', 'orchestrators/{name}/{id?}', (call) => start(engine, call)),
     route('GET', 'instances', ({ query }) => Response.json(select(engine, query))),
     route('DELETE', 'instances', ({ query }) => purge(engine, select(engine, query))),
     route('GET', 'instances/{id}', onInstance(report)),
@@ -55,9 +55,8 @@ export async function serveClientEndpoint(engine: Engine, orchestrators: string[
   return { ...server, binding: JSON.stringify(binding) };
 }
 
-function start(engine: Engine, orchestrators: string[], { params, query, body }: Call): Response {
+function start(engine: Engine, { params, query, body }: Call): Response {
   const { name = '', id = randomUUID() } = params;
-  if (!orchestrators.includes(name)) return Response.json(`No orchestrator is named ${name}.`, { status: 400 });
   if (engine.instances.get(id)?.runtimeStatus === 'Running') {
     return Response.json(`An instance with ID '${id}' already exists.`, { status: 409 });
   }

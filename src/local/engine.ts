@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../model/failure';
 import { Execution } from './execution';
 import type { TypedData } from './functions-core';
-import { ActionType, stateOfFailure, triggerText } from './protocol';
+import { ActionType, activityInput, stateOfFailure, triggerText } from './protocol';
 import type { CallAction, HistoryEvent, ReplayRequest, ReplayState } from './protocol';
 import { resultJson, type Log } from './worker';
 
@@ -117,10 +117,8 @@ export class Engine {
   }
 
   private async callActivity({ functionName, input }: CallAction): Promise<string> {
-    // The SDK has already turned a string into JSON.
-    const trigger = { string: typeof input === 'string' ? input : JSON.stringify(input ?? null) };
     try {
-      return resultJson(await this.options.invoke('activityTrigger', functionName, trigger));
+      return resultJson(await this.options.invoke('activityTrigger', functionName, { string: activityInput(input) }));
     } catch (error) {
       throw new Error(`Activity function '${functionName}' failed: ${messageOf(error)}`, { cause: error });
     }

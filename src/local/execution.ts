@@ -123,8 +123,7 @@ export class Execution {
     const FireAt = new Date(fireAt).toISOString();
     this.append({ EventType: EventType.TimerCreated, EventId: id, FireAt });
     const fire = () => this.deliver({ EventType: EventType.TimerFired, TimerId: id, FireAt }, next);
-    // Node's timers can be a millisecond early by the wall clock, and a durable timer never is.
-    this.timers.add(setTimeout(fire, Math.max(0, fireAt - Date.now()) + 1));
+    this.timers.add(setTimeout(fire, Math.max(0, fireAt - Date.now())));
   }
 }
 

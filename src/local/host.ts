@@ -75,8 +75,7 @@ export async function startLocalHost(options: LocalHostOptions = {}): Promise<Lo
     log,
     record,
   });
-  const orchestrators = ofType('orchestrationTrigger').map(({ name }) => name);
-  const endpoint = await serveClientEndpoint(engine, orchestrators);
+  const endpoint = await serveClientEndpoint(engine);
   const fetch = httpFunctions(functions, extensions.http.routePrefix, invoke);
   const fireTimer = async (name: string) => void (await invokeByName('timerTrigger', name, TICK));
   const servers: LoopbackServer[] = [endpoint];

@@ -80,6 +80,12 @@ export function triggerText(request: ReplayRequest): string {
   });
 }
 
+/** The activity trigger's text. The SDK has already made a string JSON, and .NET spells a bare boolean its own way. */
+export function activityInput(input: unknown): string {
+  if (typeof input === 'boolean') return input ? 'True' : 'False';
+  return typeof input === 'string' ? input : JSON.stringify(input ?? null);
+}
+
 /** The SDK reports a failed orchestrator by throwing, with its state at the end of the message. */
 export function stateOfFailure(message: string): ReplayState {
   const marker = '\n\n$OutOfProcData$:';

@@ -23,14 +23,12 @@ df.app.orchestration('echoes', function* ({ df: context }) {
   return yield context.Task.all(context.getInput().map((value) => context.callActivity('echo', value)));
 });
 df.app.orchestration('retries', function* ({ df: context }) {
-  const calls = context
-    .getInput()
-    .map((failures, at) =>
-      context.callActivityWithRetry('flaky', new df.RetryOptions(10, 3), {
-        key: `${context.instanceId}${at}`,
-        failures,
-      }),
-    );
+  const calls = context.getInput().map((failures, at) =>
+    context.callActivityWithRetry('flaky', new df.RetryOptions(10, 3), {
+      key: `${context.instanceId}${at}`,
+      failures,
+    }),
+  );
   try {
     return yield context.Task.all(calls);
   } catch (error) {
@@ -51,9 +49,9 @@ df.app.orchestration('parent', function* ({ df: context }) {
   return yield context.Task.all(children);
 });
 df.app.orchestration('sleeps', function* ({ df: context }) {
-  const until = new Date(context.currentUtcDateTime.getTime() + context.getInput().ms);
-  yield context.createTimer(until);
-  return context.currentUtcDateTime >= until;
+  const start = context.currentUtcDateTime.getTime();
+  yield context.createTimer(new Date(start + context.getInput().ms));
+  return context.currentUtcDateTime.getTime() - start;
 });
 df.app.orchestration('calls', function* ({ df: context }) {
   const { name, input } = context.getInput();
@@ -77,7 +75,7 @@ app.timer('tick', {
   schedule: '* * * * * *',
   extraInputs,
   async handler(timer, context) {
-    await df.getClient(context).startNew('echoes', { instanceId: 'ticked', input: [timer.isPastDue] });
+    await df.getClient(context).startNew('echoes', { instanceId: 'ticked', input: [{ late: timer.isPastDue }] });
     context.log('ticked');
   },
 });

@@ -36,7 +36,7 @@ const UNUSED_MODULES = new Set(['applicationinsights', 'winston', 'jsonwebtoken'
 const requireHere = createRequire(__filename);
 
 /** Makes one of Azurite's servers for a free loopback port. */
-export function createAzuriteServer<T extends AzuriteServer>(service: 'Blob' | 'Table', settings: object): T {
+export function createAzuriteServer<T extends AzuriteServer>(service: 'Blob' | 'Table' | 'Queue', settings: object): T {
   const load = <Class>(part: string) =>
     (requireHere(`azurite/dist/src/${service.toLowerCase()}/${service}${part}`) as { default: Class }).default;
   const Configuration = load<new (host: string, port: number) => object>('Configuration');
