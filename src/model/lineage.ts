@@ -21,3 +21,6 @@ export interface LoadEdge {
   /** How the value is computed, when it is not simply copied. */
   expression?: string;
 }
+
+export const DIALECTS = ['tsql', 'spark', 'duckdb'] as const;
+export type Dialect = (typeof DIALECTS)[number];

@@ -1,0 +1,89 @@
+/** A column, in lower case. `table` is as qualified as the SQL writes it. */
+export interface ColumnName {
+  table: string;
+  column: string;
+}
+
+/** How a source bears on its target. The last two choose or order values, and do not supply them. */
+export const ROLES = ['identity', 'transformation', 'aggregation', 'window', 'conditional'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** Where something was found: in a file, or in the definition of one of Penstock's objects. */
+export interface Location {
+  file?: string;
+  line?: number;
+  object?: string;
+}
+
+/** The source column appears in the expression that produces the target column. */
+export interface Edge extends Location {
+  source: ColumnName;
+  target: ColumnName;
+  role: Role;
+  expression: string;
+  commit?: string;
+}
+
+export type ProblemCode =
+  | 'SYNTAX'
+  | 'DYNAMIC_SQL'
+  | 'PLACEHOLDER'
+  | 'TAG'
+  | 'UNREADABLE'
+  | 'NO_DIALECT'
+  | 'UNKNOWN_COLUMN'
+  | 'UNKNOWN_COLUMNS'
+  | 'AMBIGUOUS_COLUMN'
+  | 'UNNAMED_COLUMN'
+  | 'COLUMN_COUNT'
+  | 'TOO_LARGE'
+  | 'LOAD';
+
+export interface LineageProblem extends Location {
+  code: ProblemCode;
+  message: string;
+  /** The table, and the column, whose lineage is incomplete because of it. */
+  table?: string;
+  column?: string;
+}
+
+/** A table or view that a statement or a load defines. */
+export interface Table extends Location {
+  name: string;
+  isView: boolean;
+  columns: string[];
+  /** It may have further columns, which could not be found. */
+  isOpen: boolean;
+}
+
+export interface Lineage {
+  edges: Edge[];
+  tables: Table[];
+  problems: LineageProblem[];
+}
+
+export const columnId = ({ table, column }: ColumnName): string => `${table}.${column}`;
+
+/** Equal for edges between the same two columns. */
+export const pairKey = ({ source, target }: Edge): string =>
+  [source.table, source.column, target.table, target.column].join('\0');
+
+/** The first edge between each pair of columns. */
+export const distinctPairs = (edges: readonly Edge[]): Edge[] => distinctBy(edges, pairKey);
+
+export function distinctBy<T>(all: readonly T[], keyOf: (one: T) => string): T[] {
+  const seen = new Set<string>();
+  return all.filter((one) => seen.size < seen.add(keyOf(one)).size);
+}
+
+export function describeLocation({ file, line, object }: Location): string {
+  if (file === undefined) return object === undefined ? '' : `object ${object}`;
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+/** Adds a value to the list under its key. */
+export function append<T>(lists: Map<string, T[]>, key: string, value: T): void {
+  const list = lists.get(key);
+  if (list) list.push(value);
+  else lists.set(key, [value]);
+}

@@ -1,0 +1,126 @@
+import type { Dialect } from '../../model/lineage';
+import type { Alter, ColumnDefinition, Path, Statement } from '../../sql/parse/syntax';
+import { append } from '../lineage';
+import type { Tables } from './scope';
+import { type Shape, tableRest } from './shape';
+import { origin } from './value';
+
+/** A statement with its place in the scan. */
+export interface Entry {
+  statement: Statement;
+  /** The tables that its text names. */
+  tables: Path[];
+  dialect: Dialect;
+  file: string;
+  /** Grows through a file, and from one file to the next. */
+  order: number;
+  /** What it defines, once it has been resolved. */
+  schema?: Schema;
+}
+
+export interface Schema {
+  columns: readonly ColumnDefinition[];
+  /** There may be further columns, and the order is not known. */
+  isOpen: boolean;
+}
+
+const DEFAULT_SCHEMA = /^(?:dbo|main|default)\.(?=[^.]+$)/;
+
+/** A table in its dialect's default schema is the same table with or without that schema's name. */
+const keyOf = (table: string): string => table.replace(DEFAULT_SCHEMA, '');
+
+/** A table variable belongs to its script, so other files say nothing of it. */
+const isVariable = (table: string): boolean => table.startsWith('@');
+
+/** What the scanned statements, and the tables given from outside, say of each table's columns. */
+export class Catalog {
+  private readonly definitions = new Map<string, Entry[]>();
+  private readonly alterations = new Map<string, (Entry & { statement: Alter })[]>();
+  private readonly written = new Map<string, string[]>();
+  private readonly given: Map<string, readonly string[]>;
+
+  constructor(entries: readonly Entry[], given: ReadonlyMap<string, readonly string[]>) {
+    this.given = new Map([...given].map(([table, columns]) => [keyOf(table), columns]));
+    for (const entry of entries) {
+      const { statement } = entry;
+      const key = keyOf(statement.table.join('.'));
+      if (statement.kind === 'alter') append(this.alterations, key, { ...entry, statement });
+      else if (statement.kind !== 'write') append(this.definitions, key, entry);
+      else if (Array.isArray(statement.columns) && !statement.through) {
+        this.written.set(key, [...new Set([...(this.written.get(key) ?? []), ...statement.columns])]);
+      }
+    }
+  }
+
+  /**
+   * The definitions that `reader` sees: the last one before it in its own file, or else the last in each file.
+   * So files can come in any order, and each script can have a temporary table of the same name.
+   */
+  definitionsOf(table: string, reader: Entry | undefined): Entry[] {
+    const all = (this.definitions.get(keyOf(table)) ?? []).filter((entry) => entry !== reader);
+    const earlier = reader && all.findLast(({ file, order }) => file === reader.file && order < reader.order);
+    if (earlier) return [earlier];
+    return isVariable(table) ? [] : all.filter((entry, at) => all[at + 1]?.file !== entry.file);
+  }
+
+  /** Every definition that `reader` needs must have been resolved. Without a reader, gives the table's final state. */
+  schemaOf(table: string, reader: Entry | undefined): Schema {
+    const definitions = this.definitionsOf(table, reader);
+    const schemas = definitions.flatMap((definition) =>
+      definition.schema ? [this.altered(table, definition.schema, definition, reader)] : [],
+    );
+    const given = this.given.get(keyOf(table));
+    if (schemas.length === 0 && given) return { columns: given.map((name) => ({ name })), isOpen: false };
+    const schema = schemas.length > 0 ? schemas.reduce(agreed) : this.altered(table, NOTHING_KNOWN, undefined, reader);
+    if (!schema.isOpen || /^[#@]/.test(table)) return schema;
+    const written = (this.written.get(keyOf(table)) ?? []).filter((name) => !hasColumn(schema, name));
+    return { isOpen: true, columns: [...schema.columns, ...written.map((name) => ({ name }))] };
+  }
+
+  /** The tables as one statement sees them. */
+  seenBy(reader: Entry | undefined): Tables {
+    return {
+      shapeOf: (path) => shapeOf(path.join('.'), this.schemaOf(path.join('.'), reader)),
+      isDefined: (path) => this.definitionsOf(path.join('.'), reader).length > 0,
+      insertable: (path) => {
+        const { columns, isOpen } = this.schemaOf(path.join('.'), reader);
+        return isOpen ? undefined : columns.filter(({ isAutomatic }) => !isAutomatic).map(({ name }) => name);
+      },
+      fieldsOf: ({ table, column }) => this.schemaOf(table, reader).columns.find(({ name }) => name === column)?.fields,
+    };
+  }
+
+  /** Applies each ALTER TABLE, except those that their own file puts before the definition or after the reader. */
+  private altered(table: string, schema: Schema, definition: Entry | undefined, reader: Entry | undefined): Schema {
+    return (this.alterations.get(keyOf(table)) ?? [])
+      .filter(({ file, order }) => !(file === definition?.file && order < definition.order))
+      .filter(({ file, order }) => !(file === reader?.file && order > reader.order))
+      .filter(({ file }) => !table.startsWith('#') || file === definition?.file)
+      .reduce((before, { statement }) => applyAlteration(before, statement), schema);
+  }
+}
+
+const NOTHING_KNOWN: Schema = { columns: [], isOpen: true };
+
+const hasColumn = ({ columns }: Schema, name: string): boolean => columns.some((column) => column.name === name);
+
+/** Where two files define a table differently, only what both say is known. */
+function agreed(one: Schema, other: Schema): Schema {
+  const isSame =
+    one.columns.length === other.columns.length &&
+    one.columns.every(({ name }, at) => name === other.columns[at]?.name);
+  const columns = one.columns.filter(({ name }) => hasColumn(other, name));
+  return { columns, isOpen: one.isOpen || other.isOpen || !isSame };
+}
+
+function applyAlteration(schema: Schema, { add, drop, rename }: Alter): Schema {
+  const kept = schema.columns
+    .filter(({ name }) => !drop.includes(name))
+    .map((column) => (rename && column.name === rename.from ? { ...column, name: rename.to } : column));
+  return { ...schema, columns: [...kept, ...add.filter(({ name }) => !hasColumn(schema, name))] };
+}
+
+function shapeOf(table: string, { columns, isOpen }: Schema): Shape {
+  const fields = columns.map(({ name }) => ({ name, value: origin(table, name) }));
+  return isOpen ? [tableRest(table), ...fields] : fields;
+}

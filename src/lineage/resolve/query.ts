@@ -1,0 +1,143 @@
+import type { CommonTable, Expression, Item, Query, Select } from '../../sql/parse/syntax';
+import { resolveExpression } from './expression';
+import { resolveGenerator } from './functions';
+import { resolveRelation } from './relation';
+import { NO_ROWS, type Scope, within } from './scope';
+import {
+  type Field,
+  findKnown,
+  isField,
+  isRest,
+  mapValues,
+  MAX_COLUMNS,
+  rename,
+  type Shape,
+  unionByName,
+  unionByPosition,
+  unknownColumns,
+} from './shape';
+import { expandColumns, expandStar, findColumnsCall, patternOf } from './star';
+import { doubt, isDoubt, stamp, through } from './value';
+
+export class TooManyColumns extends Error {
+  constructor() {
+    super(`A query has more than ${MAX_COLUMNS} columns.`);
+  }
+}
+
+/** The columns of a query, each with where it comes from. */
+export function resolveQuery(scope: Scope, query: Query): Shape {
+  switch (query.kind) {
+    case 'select':
+      return resolveSelect(scope, query);
+    case 'values':
+      return query.rows.map((row) => resolveRow(scope, row)).reduce(unionByPosition);
+    case 'with':
+      return resolveQuery(withCommonTables(scope, query.tables), query.body);
+    case 'set':
+      return query.rest.reduce(
+        (left, { query: other, byName, subtracts }) => {
+          const shape = resolveQuery(scope, other);
+          const right = subtracts ? mapValues(shape, (value) => through('conditional', value)) : shape;
+          return byName ? unionByName(left, right) : unionByPosition(left, right);
+        },
+        resolveQuery(scope, query.first),
+      );
+  }
+}
+
+function resolveRow(scope: Scope, row: Item[]): Shape {
+  const first = scope.dialect === 'spark' ? 1 : 0;
+  return row.map((item, at) => ({
+    name: item.aliases[0] ?? `col${first + at}`,
+    value: stamp(resolveExpression(scope, item.expression), item),
+  }));
+}
+
+function withCommonTables(outer: Scope, tables: CommonTable[]): Scope {
+  const common = new Map(outer.common);
+  const scope = { ...outer, common };
+  for (const table of tables) {
+    const shape = resolveCommonTable(scope, table);
+    common.set(table.name, () => shape);
+  }
+  return scope;
+}
+
+/** A recursive one starts from its first query, and is resolved again until no column gains a source. */
+function resolveCommonTable(scope: Scope, { name, columns, query, mayRecur }: CommonTable): Shape {
+  const body = query.kind === 'with' ? query.body : query;
+  if (!mayRecur || body.kind !== 'set') return rename(resolveQuery(scope, query), columns);
+  const anchor = query.kind === 'with' ? { ...query, body: body.first } : body.first;
+  let current: Shape | undefined;
+  const readCurrent = () => (current ??= rename(resolveQuery(scope, anchor), columns));
+  const inner = { ...scope, common: new Map(scope.common).set(name, readCurrent) };
+  for (;;) {
+    const next = rename(resolveQuery(inner, query), columns);
+    if (!current || sizeOf(next) <= sizeOf(current)) return next;
+    current = next;
+  }
+}
+
+const sizeOf = (shape: Shape): number => shape.filter(isField).reduce((sum, { value }) => sum + value.length, 0);
+
+function resolveSelect(outer: Scope, { from, items, windows }: Select): Shape {
+  const aliases: Field[] = [];
+  const scope = { ...within(outer, from ? resolveRelation(outer, from) : NO_ROWS), windows, aliases };
+  const shape: Shape[number][] = [];
+  for (const item of items) {
+    const slots = resolveItem(scope, item);
+    if (shape.length + slots.length > MAX_COLUMNS) throw new TooManyColumns();
+    shape.push(...slots);
+    if (scope.dialect !== 'tsql' && item.aliases.length > 0) aliases.push(...reusable(scope, item, slots));
+  }
+  return shape;
+}
+
+/**
+ * The aliases that later items can name. A table's own column of the same name comes first, so where the table's
+ * columns are not known, `trim(a) AS a` shows that it has one, and after `a AS b` a later `b` could be either.
+ */
+function reusable(scope: Scope, { expression }: Item, slots: Shape): Field[] {
+  const fields = slots.filter(isField);
+  if (!scope.shape.some(isRest)) return fields;
+  return fields
+    .filter(({ name, value }) => !value.some((part) => !isDoubt(part) && part.column === name))
+    .filter(({ name }) => expression.kind !== 'column' || expression.path.at(-1) !== name)
+    .map((field) => {
+      if (expression.kind !== 'column' || findKnown(scope.shape, field.name ?? '')) return field;
+      const message = `"${field.name}" may be the earlier alias or a column of the table. Qualify it, or rename the alias.`;
+      return { ...field, value: doubt('AMBIGUOUS_COLUMN', message) };
+    });
+}
+
+function resolveItem(scope: Scope, item: Item): Shape {
+  return mapValues(columnsOfItem(scope, item), (value) => stamp(value, item));
+}
+
+function columnsOfItem(scope: Scope, { expression, aliases }: Item): Shape {
+  if (expression.kind === 'star') return expandStar(scope, expression);
+  const generated = expression.kind === 'call' ? resolveGenerator(scope, expression, aliases) : undefined;
+  if (generated) return generated;
+  const columns = scope.dialect === 'duckdb' ? findColumnsCall(expression) : undefined;
+  if (!columns) {
+    const value = resolveExpression(scope, expression);
+    return (aliases.length > 0 ? aliases : [nameOf(scope, expression)]).map((name) => ({ name, value }));
+  }
+  return expandColumns(scope, columns).map((slot) => {
+    if (isRest(slot)) return { of: slot.of, find: () => unknownColumns(slot.of) };
+    const groups =
+      patternOf(columns)
+        ?.exec(slot.name ?? '')
+        ?.slice(1) ?? [];
+    const name = aliases[0]?.replace(/\\(\d)/g, (_mark, group: string) => [slot.name, ...groups][Number(group)] ?? '');
+    return { name: name ?? slot.name, value: resolveExpression({ ...scope, each: slot.value }, expression) };
+  });
+}
+
+/** The name of a column that has no alias, where the dialect gives it a plain one. */
+function nameOf(scope: Scope, expression: Expression): string | undefined {
+  if (expression.kind === 'column') return expression.path.at(-1);
+  if (expression.kind === 'field') return expression.name;
+  return expression.kind === 'cast' && scope.dialect === 'spark' ? nameOf(scope, expression.of) : undefined;
+}

@@ -1,0 +1,122 @@
+import type { Alter, Create, Declare, Write } from '../../sql/parse/syntax';
+import { PLACEHOLDER } from '../../sql/parse/tokens';
+import { type ColumnName, distinctBy, type Edge, type LineageProblem, pairKey } from '../lineage';
+import type { Catalog, Entry, Schema } from './catalog';
+import { resolveExpression } from './expression';
+import { resolveQuery, TooManyColumns } from './query';
+import { resolveRelation } from './relation';
+import { type Scope, topScope, within } from './scope';
+import { type Field, find, isRest, missing, rename, tableRest } from './shape';
+import { byName, pairColumns, type Written } from './targets';
+import { doubt, isDoubt, stamp, type Value } from './value';
+
+export interface Resolved {
+  edges: Edge[];
+  problems: LineageProblem[];
+  /** Set when the statement defines its table. */
+  schema?: Schema;
+}
+
+/** The edges and problems of one statement. */
+export function resolveStatement(catalog: Catalog, entry: Entry): Resolved {
+  const { statement } = entry;
+  const scope = topScope(entry.dialect, catalog.seenBy(entry));
+  const findings = new Findings(entry);
+  try {
+    if (statement.kind === 'create') return findings.result(create(scope, statement, findings));
+    if (statement.kind === 'write') write(scope, statement, findings);
+    else computeColumns(scope, statement, findings);
+    if (statement.kind !== 'declare') return findings.result();
+    const like = statement.like && catalog.schemaOf(statement.like.join('.'), entry);
+    return findings.result(like ?? { columns: statement.columns, isOpen: false });
+  } catch (error) {
+    if (!(error instanceof TooManyColumns)) throw error;
+    findings.report(doubt('TOO_LARGE', error.message));
+    return findings.result();
+  }
+}
+
+function create(scope: Scope, { query, columns }: Create, findings: Findings): Schema {
+  const shape = rename(resolveQuery(scope, query), columns);
+  const written = byName(shape);
+  findings.addAll(written);
+  const names = written.fields.flatMap(({ name }) => name ?? []);
+  const isOpen = shape.some(isRest) || names.length < written.fields.length;
+  return { columns: [...new Set(names)].map((name) => ({ name })), isOpen };
+}
+
+function write(scope: Scope, statement: Write, findings: Findings): void {
+  const written = pairColumns(scope, statement);
+  if (!statement.through) return findings.addAll(written);
+  findings.report(written.doubts);
+  const under = resolveQuery(scope, statement.through);
+  for (const { name = '', value } of written.fields) {
+    const targets = find(under, name) ?? missing(name);
+    findings.report(targets);
+    for (const target of targets) if (!isDoubt(target)) findings.add(target, value);
+  }
+}
+
+/** A computed column comes from the other columns of its own table. */
+function computeColumns(top: Scope, statement: Declare | Alter, findings: Findings): void {
+  const columns = statement.kind === 'declare' ? statement.columns : statement.add;
+  const tables = { ...top.tables, shapeOf: () => [tableRest(statement.table.join('.'))] };
+  const scope = within(top, resolveRelation({ ...top, tables }, { kind: 'table', path: statement.table }));
+  const fields = columns.flatMap(({ name, computed }): Field[] =>
+    computed ? [{ name, value: stamp(resolveExpression(scope, computed.expression), computed) }] : [],
+  );
+  findings.addAll({ fields, doubts: [] });
+}
+
+class Findings {
+  private readonly edges: Edge[] = [];
+  private readonly problems: LineageProblem[] = [];
+  private readonly table: string;
+
+  constructor(private readonly entry: Entry) {
+    this.table = entry.statement.table.join('.');
+  }
+
+  addAll({ fields, doubts }: Written): void {
+    this.report(doubts);
+    fields.forEach(({ name, value }, at) => {
+      if (name !== undefined) this.add({ table: this.table, column: name }, value);
+      else if (value.length > 0)
+        this.report(doubt('UNNAMED_COLUMN', `Column ${at + 1} has no name. Give it an alias.`));
+    });
+  }
+
+  add({ table, column }: ColumnName, value: Value): void {
+    this.report(value, column);
+    for (const part of value) {
+      if (isDoubt(part)) continue;
+      this.edges.push({
+        source: { table: part.table, column: part.column },
+        target: { table, column },
+        role: part.role,
+        expression: part.step?.text ?? part.column,
+        file: this.entry.file,
+        line: part.step?.line ?? this.entry.statement.line,
+      });
+    }
+  }
+
+  report(value: Value, column?: string): void {
+    const { file, statement } = this.entry;
+    for (const { code, message, line = statement.line } of value.filter(isDoubt)) {
+      this.problems.push({ code, message, file, line, table: this.table, column });
+    }
+  }
+
+  result(schema?: Schema): Resolved {
+    for (const table of new Set(this.edges.flatMap(({ source, target }) => [source.table, target.table]))) {
+      if (!PLACEHOLDER.test(table)) continue;
+      this.report(doubt('PLACEHOLDER', `The name ${table} is filled in when the SQL runs. It is kept as written.`));
+    }
+    // A star over unknown columns leaves the same doubt on each of them.
+    const problems = distinctBy(this.problems, ({ code, message, column }) =>
+      code === 'UNKNOWN_COLUMNS' ? message : `${message}\0${column}`,
+    );
+    return { edges: distinctBy(this.edges, pairKey), problems, schema };
+  }
+}

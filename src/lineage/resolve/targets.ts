@@ -1,0 +1,60 @@
+import type { Write } from '../../sql/parse/syntax';
+import { resolveQuery } from './query';
+import type { Scope } from './scope';
+import { type Field, find, isField, isRest, positionsOf, type Shape, unknownColumns } from './shape';
+import { doubt, merge, type Value } from './value';
+
+/** What a statement gives to the columns of its target, and the doubts that belong to no one column. */
+export interface Written {
+  fields: Field[];
+  doubts: Value;
+}
+
+/** Pairs the columns of a query with those of the table that it is written to. */
+export function pairColumns(scope: Scope, write: Write): Written {
+  const shape = resolveQuery(scope, write.query);
+  const { columns, table } = write;
+  if (columns === 'name') return byName(shape);
+  const all = write.through
+    ? namesOf(resolveQuery(scope, write.through))
+    : columns === 'shared'
+      ? namesOf(scope.tables.shapeOf(table))
+      : scope.tables.insertable(table);
+  if (columns === 'shared') return all ? { fields: sharedFields(shape, all), doubts: [] } : byName(shape);
+  const names = columns === 'position' ? all && withPartitions(all, write) : columns;
+  if (names) return byPosition(shape, names);
+  // Rows of constants have no lineage to lose.
+  const isConstant = shape.every((slot) => isField(slot) && slot.value.length === 0);
+  return { fields: [], doubts: isConstant ? [] : unknownColumns(table.join('.')) };
+}
+
+export function byName(shape: Shape): Written {
+  const doubts = shape.filter(isRest).map(({ of }) => unknownColumns(of));
+  return { fields: shape.filter(isField).filter(({ isHidden }) => !isHidden), doubts: merge(doubts) };
+}
+
+function byPosition(shape: Shape, names: readonly string[]): Written {
+  if (!shape.some(isRest) && shape.length !== names.length) {
+    const message = `The statement writes ${names.length} columns, but its query gives ${shape.length}.`;
+    return { fields: [], doubts: doubt('COLUMN_COUNT', message) };
+  }
+  // A known column after the unknown ones has a known place too, counted from the end.
+  const fromStart = positionsOf(shape);
+  const fromEnd = positionsOf(shape.toReversed());
+  const firstRest = shape.findIndex(isRest);
+  const valueAt = (at: number) => (firstRest < 0 || at < firstRest ? fromStart(at) : fromEnd(names.length - 1 - at));
+  return { fields: names.map((name, at) => ({ name, value: valueAt(at) ?? [] })), doubts: [] };
+}
+
+function sharedFields(shape: Shape, names: readonly string[]): Field[] {
+  return names.map((name) => ({ name, value: find(shape, name) ?? [] }));
+}
+
+function withPartitions(names: string[], { partition = [] }: Write): string[] {
+  const others = names.filter((name) => !partition.some((column) => column.name === name));
+  return [...others, ...partition.filter(({ isFixed }) => !isFixed).map(({ name }) => name)];
+}
+
+function namesOf(shape: Shape): string[] | undefined {
+  return shape.every(isField) ? shape.map(({ name }) => name ?? '') : undefined;
+}

@@ -1,0 +1,156 @@
+import { readOrdering, readWindow } from './call';
+import type { Cursor } from './cursor';
+import { readExpression, readOperand } from './expression';
+import { readFrom, readTableName, skipSample } from './from';
+import { words } from './keywords';
+import { readPivotStatement } from './pivot';
+import { readItem, readValue } from './select-list';
+import { type CommonTable, type Item, type Query, type Select, selectAll, withTables } from './syntax';
+
+const SET_OPERATORS = ['union', 'intersect', 'except', 'minus'];
+const AFTER_BRACKETED_QUERY = new Set([...SET_OPERATORS, ')', 'order', 'limit']);
+const FOR_OPTIONS = words(`xml json raw auto explicit path type root elements xsinil absent binary base64 xmlschema
+  xmldata include_null_values without_array_wrapper browse read only ,`);
+
+/** Whether what stands inside a bracket is a query, rather than a value or a join that starts with one. */
+export function startsQuery(c: Cursor, from = 0): boolean {
+  let ahead = from;
+  for (; c.peek(ahead).key === '('; ahead++) {
+    const after = c.afterBrackets(ahead);
+    if (after === undefined || !AFTER_BRACKETED_QUERY.has(c.peek(after).key)) return false;
+  }
+  const { key } = c.peek(ahead);
+  if (key === 'select' || key === 'with' || key === 'from') return true;
+  const following = c.peek(ahead + 1);
+  return (
+    ['values', 'table', 'pivot', 'unpivot'].includes(key) && (following.kind !== 'symbol' || following.key === '(')
+  );
+}
+
+export function readQuery(c: Cursor): Query {
+  const tables = readCommonTables(c);
+  const first = readTerm(c);
+  const rest = [];
+  for (let operator = c.takeAny(...SET_OPERATORS); operator; operator = c.takeAny(...SET_OPERATORS)) {
+    c.takeAny('all', 'distinct');
+    const byName = c.take('by', 'name');
+    rest.push({ byName, subtracts: operator === 'except' || operator === 'minus', query: readTerm(c) });
+  }
+  return withTables(tables, rest.length === 0 ? first : { kind: 'set', first, rest });
+}
+
+/** A WITH clause, if one comes next. */
+export function readCommonTables(c: Cursor): CommonTable[] {
+  if (!c.take('with')) return [];
+  if (c.takeAny('xmlnamespaces', 'change_tracking_context') && c.skipBrackets() && !c.take(',')) return [];
+  const mayRecur = c.take('recursive') || c.isTsql;
+  return c.list(() => {
+    const name = c.name();
+    const columns = c.is('(') && c.peek(1).key !== 'select' ? c.names() : [];
+    if (c.take('using', 'key')) c.skipBrackets();
+    c.take('as');
+    c.take('not');
+    c.take('materialized');
+    return { name, columns, mayRecur, query: c.inBrackets(() => readQuery(c)) };
+  });
+}
+
+function readTerm(c: Cursor): Query {
+  const query = readTermStart(c);
+  readClauses(c, query);
+  return query;
+}
+
+function readTermStart(c: Cursor): Query {
+  const { line } = c.peek();
+  if (c.is('(')) return c.inBrackets(() => readQuery(c));
+  if (c.is('values')) return readValues(c);
+  if (c.is('select')) return readSelect(c);
+  if (c.isTsql) return c.fail('SELECT');
+  if (c.take('table')) return selectAll({ kind: 'table', path: readTableName(c) }, line);
+  if (c.isAny('pivot', 'unpivot')) return selectAll(readPivotStatement(c), line);
+  if (!c.take('from')) return c.fail('SELECT');
+  const from = readFrom(c);
+  return c.is('select') ? { ...readSelect(c), from } : selectAll(from, line);
+}
+
+export function readValues(c: Cursor): Query {
+  c.expect('values');
+  return { kind: 'values', rows: c.list(() => readRow(c)) };
+}
+
+export const readRow = (c: Cursor): Item[] => c.oneOrMore(() => (c.isTsql ? readValue(c) : readItem(c)));
+
+function readSelect(c: Cursor): Select {
+  c.expect('select');
+  if (c.takeAny('distinct', 'all') && c.take('on')) c.skipBrackets();
+  skipTop(c);
+  const select: Select = { kind: 'select', items: c.list(() => readItem(c)) };
+  if (c.take('into')) {
+    select.into = readTableName(c);
+    if (c.take('on')) c.name();
+  }
+  if (c.take('from')) select.from = readFrom(c);
+  return select;
+}
+
+export function skipTop(c: Cursor): void {
+  if (!c.isTsql || !c.take('top')) return;
+  if (!c.skipBrackets()) c.next();
+  c.take('percent');
+  c.take('with', 'ties');
+}
+
+/** The clauses after FROM, in any order. Of them, only WINDOW bears on lineage. */
+export function readClauses(c: Cursor, query?: Query): void {
+  for (;;) {
+    if (c.take('where', 'current', 'of')) c.next();
+    else if (c.takeAny('where', 'having', 'qualify')) readExpression(c);
+    else if (c.take('group', 'by')) readGrouping(c);
+    else if (c.peek(1).key === 'by' && c.takeAny('order', 'sort', 'cluster', 'distribute')) readOrderBy(c);
+    else if (query?.kind === 'select' && c.take('window')) query.windows = new Map(c.list(() => readNamedWindow(c)));
+    else if (c.takeAny('limit', 'offset')) readLimit(c);
+    else if (c.take('using', 'sample')) skipSample(c);
+    else if (c.take('option')) c.skipBrackets();
+    else if (c.is('fetch') && ['first', 'next'].includes(c.peek(1).key) && c.peek(2).key !== 'from') readFetch(c);
+    else if (c.isTsql && c.take('for')) skipForClause(c);
+    else return;
+  }
+}
+
+function readGrouping(c: Cursor): void {
+  if (c.take('all') && !c.isTsql) return;
+  do c.list(() => (c.take('grouping', 'sets') ? c.skipBrackets() : readExpression(c)));
+  while (c.is('grouping', 'sets'));
+  if (!c.take('with', 'rollup')) c.take('with', 'cube');
+}
+
+function readOrderBy(c: Cursor): void {
+  c.expect('by');
+  readOrdering(c);
+}
+
+function readNamedWindow(c: Cursor) {
+  const name = c.name();
+  c.expect('as');
+  return [name, c.is('(') ? readWindow(c) : ({ kind: 'namedWindow', name: c.name() } as const)] as const;
+}
+
+function readLimit(c: Cursor): void {
+  if (c.peek(1).key === '%') readOperand(c);
+  else readExpression(c);
+  c.takeAny('%', 'percent', 'row', 'rows');
+}
+
+function readFetch(c: Cursor): void {
+  c.skipUntil(() => c.isAny('only', 'ties'));
+  if (!c.takeAny('only', 'ties')) c.fail('ONLY');
+}
+
+function skipForClause(c: Cursor): void {
+  if (c.take('update') && c.take('of')) c.list(() => c.path());
+  while (FOR_OPTIONS.has(c.peek().key)) {
+    c.next();
+    c.skipBrackets();
+  }
+}
