@@ -58,7 +58,10 @@ function unmarkedUtf16(head: Buffer): string | undefined {
 }
 
 async function* decode(chunks: AsyncIterable<Buffer>, encoding: string, path: string): AsyncGenerator<Buffer> {
-  if (/^utf-?8(-sig)?$/i.test(encoding)) return yield* chunks;
+  if (/^utf-?8(-sig)?$/i.test(encoding)) {
+    yield* chunks;
+    return;
+  }
   const { default: iconv } = await import('iconv-lite');
   const unknown = `\`encoding\`: "${encoding}" is unknown. Examples are utf-8, utf-16le, windows-1250 and shift_jis.`;
   if (!iconv.encodingExists(encoding)) throw configError('ENCODING_UNKNOWN', unknown);

@@ -16,7 +16,7 @@ const openers: Record<FileFormat, (input: FileInput) => Promise<RawTable>> = {
   json: openJson,
   jsonl: openJson,
   parquet: async (input) => (await import('./parquet')).openParquet(input),
-  excel: () => Promise.reject(configError('FORMAT_UNKNOWN', 'Excel workbooks cannot be read.')),
+  excel: async (input) => (await import('./excel/table')).openExcel(input),
 };
 
 /** Opens one file as a table, reading as much of it as its columns need. */
