@@ -27,6 +27,8 @@ export interface Store {
   write(path: string, content: Buffer | string | Readable): Promise<void>;
   /** Makes a file only if it does not exist. Of several racers, one gets true. */
   create(path: string, content: Buffer | string): Promise<boolean>;
+  /** Gives a file another path, replacing what is there. Moving a missing file succeeds, and does nothing. */
+  move(from: string, to: string): Promise<void>;
   /** Removing a missing file succeeds. */
   remove(path: string): Promise<void>;
 }

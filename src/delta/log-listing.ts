@@ -1,0 +1,78 @@
+import { isRecord } from '../model/json';
+import type { Store, StoredFile } from '../storage/store';
+
+export const LAST_CHECKPOINT = '_last_checkpoint';
+/** A log with more files than this is listed only from its last checkpoint on. */
+const SHORT_LOG = 200;
+const BLOCK = 100;
+const CHECKPOINT =
+  /^\d{20}\.checkpoint(?:\.\d{10}\.(\d{10})\.parquet|\.parquet|\.bin|\.[\da-f-]{36}\.(?:json|parquet))$/;
+
+export const versionName = (version: number): string => String(version).padStart(20, '0');
+export const commitName = (version: number): string => `${versionName(version)}.json`;
+
+/** The version that a file of the log belongs to; NaN for any other file. */
+export const versionOf = (name: string): number => Number(/^(\d{20})\./.exec(name)?.[1]);
+
+export const isCommit = (name: string): boolean => /^\d{20}\.json$/.test(name);
+
+export interface LogListing {
+  /** The greatest version, or -1. */
+  latest: number;
+  /** Complete checkpoints, oldest first. */
+  checkpoints: { version: number; names: string[] }[];
+}
+
+export function toListing(files: readonly StoredFile[]): LogListing {
+  let latest = -1;
+  const groups = new Map<string, string[]>();
+  const checkpoints = [];
+  for (const { path, size } of files) {
+    if (isCommit(path)) latest = versionOf(path);
+    const match = size > 0 ? CHECKPOINT.exec(path) : null;
+    if (!match) continue;
+    const [, parts] = match;
+    const group = parts === undefined ? path : `${versionOf(path)}/${parts}`;
+    const names = [...(groups.get(group) ?? []), path];
+    groups.set(group, names);
+    if (names.length === Number(parts ?? 1)) checkpoints.push({ version: versionOf(path), names });
+  }
+  return { latest: Math.max(latest, checkpoints.at(-1)?.version ?? -1), checkpoints };
+}
+
+export async function listAll(store: Store, prefix = '', limit = Infinity): Promise<StoredFile[]> {
+  const files = [];
+  for await (const file of store.list(prefix)) {
+    if (files.push(file) >= limit) break;
+  }
+  return files;
+}
+
+/** Enough of the log to reach its latest version, at a cost that does not grow with its length. */
+export async function listRecent(log: Store): Promise<LogListing> {
+  const first = await listAll(log, '', SHORT_LOG);
+  if (first.length < SHORT_LOG) return toListing(first);
+  const hint = await lastCheckpoint(log);
+  const recent = hint === undefined ? undefined : toListing(await listFrom(log, hint));
+  return recent?.checkpoints.length ? recent : toListing(await listAll(log));
+}
+
+async function lastCheckpoint(log: Store): Promise<number | undefined> {
+  const text = String(await log.read(LAST_CHECKPOINT));
+  try {
+    const hint: unknown = JSON.parse(text);
+    return isRecord(hint) && typeof hint.version === 'number' ? hint.version : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Stores list by prefix only, so this takes a hundred versions at a time. */
+async function listFrom(log: Store, version: number): Promise<StoredFile[]> {
+  const files = [];
+  for (let start = version - (version % BLOCK); ; start += BLOCK) {
+    const block = await listAll(log, versionName(start).slice(0, -2));
+    files.push(...block);
+    if (!block.some((file) => versionOf(file.path) === start + BLOCK - 1)) return files;
+  }
+}

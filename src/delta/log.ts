@@ -1,0 +1,104 @@
+import { randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
+import type { Workspace } from '../duck/workspace';
+import { messageOf, permanentError } from '../model/failure';
+import type { JsonObject } from '../model/json';
+import type { Store } from '../storage/store';
+import { type Action, actionLines, parseAction } from './actions';
+import { readCheckpoint, writeCheckpoint } from './checkpoint';
+import { commitName, LAST_CHECKPOINT, listAll, listRecent, toListing, versionName } from './log-listing';
+import { fileRetentionMs } from './properties';
+import { Snapshot } from './snapshot';
+
+const READS_AT_ONCE = 10;
+
+/** A table's transaction log. `store` is rooted at the log's own folder. */
+export class Log {
+  constructor(
+    readonly store: Store,
+    private readonly work: Workspace,
+    private readonly checkpointExtension: string,
+  ) {}
+
+  /** The state at `version`, by default the latest. */
+  async snapshot(version?: number): Promise<Snapshot> {
+    let listing = await listRecent(this.store);
+    const target = version ?? listing.latest;
+    if (target > listing.latest) {
+      const has = listing.latest < 0 ? 'it does not exist' : `its latest is ${listing.latest}`;
+      throw permanentError('DELTA_VERSION_MISSING', `${this.store.location} has no version ${target}: ${has}.`);
+    }
+    const usable = () => listing.checkpoints.findLast((checkpoint) => checkpoint.version <= target);
+    if (!usable() && listing.checkpoints.length > 0) listing = toListing(await listAll(this.store));
+    const checkpoint = usable();
+    const snapshot = new Snapshot();
+    if (checkpoint) snapshot.apply(checkpoint.version, await readCheckpoint(this.store, this.work, checkpoint.names));
+    for (const commit of await this.commits(snapshot.version + 1, target)) snapshot.apply(snapshot.version + 1, commit);
+    return snapshot;
+  }
+
+  /** The actions of the versions `first` to `last`, all of which must still be in the log. */
+  commits(first: number, last: number): Promise<Action[][]> {
+    const limit = pLimit(READS_AT_ONCE);
+    const require = async (version: number) => {
+      const actions = await this.read(version);
+      if (actions) return actions;
+      throw permanentError(
+        'DELTA_VERSION_MISSING',
+        `Version ${version} is missing from ${this.store.location}: it has expired, or was deleted.`,
+      );
+    };
+    return Promise.all(Array.from({ length: last - first + 1 }, (_, at) => limit(require, first + at)));
+  }
+
+  async read(version: number): Promise<Action[] | undefined> {
+    const lines = (await this.store.read(commitName(version)))?.toString('utf8').split('\n');
+    try {
+      return lines?.filter((line) => line.trim() !== '').map(parseAction);
+    } catch (error) {
+      const file = `${this.store.location}/${commitName(version)}`;
+      throw permanentError('DELTA_CORRUPT', `${file} is not a valid commit: ${messageOf(error)}`, error);
+    }
+  }
+
+  /** Applies the commits that came after `snapshot`. */
+  async catchUp(snapshot: Snapshot): Promise<void> {
+    for (;;) {
+      const actions = await this.read(snapshot.version + 1);
+      if (!actions) return;
+      snapshot.apply(snapshot.version + 1, actions);
+    }
+  }
+
+  /** Tries to write the version after `snapshot`, and applies whichever commit got it. True if that is this one. */
+  async append(snapshot: Snapshot, info: JsonObject, body: readonly Action[]): Promise<boolean> {
+    const [version, txnId] = [snapshot.version + 1, randomUUID()];
+    const actions = [{ commitInfo: { timestamp: Date.now(), ...info, txnId } }, ...body];
+    const outcome = await this.store.create(commitName(version), actionLines(actions)).then(
+      (created) => ({ created, error: undefined }),
+      (error: unknown) => ({ created: false, error }),
+    );
+    // Where a reply was lost, the commit that is in the way may be this very one.
+    const winner = outcome.created ? actions : await this.read(version);
+    if (!winner) {
+      throw (
+        outcome.error ?? permanentError('DELTA_CORRUPT', `Version ${version} vanished from ${this.store.location}.`)
+      );
+    }
+    snapshot.apply(version, winner);
+    return winner.some((action) => action.commitInfo?.txnId === txnId);
+  }
+
+  async checkpoint(snapshot: Snapshot): Promise<void> {
+    const { version, metadata } = snapshot;
+    if (!metadata) return;
+    const actions = snapshot.actions(Date.now() - fileRetentionMs(metadata));
+    await writeCheckpoint(
+      this.store,
+      this.work,
+      `${versionName(version)}.checkpoint.${this.checkpointExtension}`,
+      actions,
+    );
+    await this.store.write(LAST_CHECKPOINT, JSON.stringify({ version, size: actions.length }));
+  }
+}
