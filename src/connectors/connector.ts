@@ -18,6 +18,8 @@ export interface SinkContext {
   defaultName: string;
   /** Whose checkpoint this is: an object, or one slice of it. Several writers may share a target. */
   writer: string;
+  /** `sink.path` before its `{…}` parts were filled. Plain files keep one manifest for all the paths that it gives. */
+  pathTemplate?: string;
 }
 
 export interface DiscoveredTable extends SourceShape {

@@ -1,7 +1,45 @@
 import { z } from 'zod';
 
+const Name = z.string().min(1);
+const Names = z.union([Name.transform((name) => [name]), z.array(Name)]);
+
 /** The keys of `sink` that folders and containers read. */
 export const lakeSinkOptions = {
-  path: z.string().min(1).optional().describe("The target's folder; by default the object's id."),
-  format: z.enum(['delta', 'parquet', 'csv', 'jsonl', 'binary']).optional().describe('`delta` by default.'),
+  path: Name.optional().describe(
+    "The target's folder, or one file ending in .parquet, .csv or .jsonl; by default the object's id.",
+  ),
+  format: z
+    .enum(['delta', 'parquet', 'csv', 'jsonl', 'binary'])
+    .optional()
+    .describe("By default `delta`, or what the path's extension says."),
+  partitionBy: Names.optional().describe('Columns whose values each get a folder of files.'),
+  sortBy: Names.optional().describe('Columns to sort each batch by, so that readers and upserts can skip files.'),
+  clusterBy: Names.optional().describe('Like `sortBy`, and the columns for `liquidClustering`.'),
+  liquidClustering: z
+    .boolean()
+    .optional()
+    .describe("Declare `clusterBy` as Delta's clustering feature. Some other tools then cannot write to the table."),
+  properties: z
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String))
+    .optional()
+    .describe('Properties of a Delta table.'),
+  comment: z.string().optional().describe("A Delta table's description."),
+  delimiter: z
+    .string()
+    .regex(/^[^"\r\n]$/, 'must be one character, other than a quote or a line break')
+    .optional()
+    .describe('What separates the fields of CSV files; a comma by default.'),
+  header: z.boolean().optional().describe('Whether CSV files start with the names of the columns; true by default.'),
 };
+
+/** The keys of `source` that Delta tables and shares read. */
+export const lakeSourceOptions = {
+  version: z.int().min(0).optional().describe('Read a Delta table as it was at this version.'),
+  skipChangeCommits: z
+    .boolean()
+    .optional()
+    .describe(
+      'In an incremental load of a Delta table, pass over commits that change or delete rows. By default they fail it.',
+    ),
+};
+export type LakeSourceOptions = z.output<z.ZodObject<typeof lakeSourceOptions>>;
