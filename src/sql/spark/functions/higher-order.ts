@@ -5,7 +5,7 @@ import { fieldOf, fill, typed, type Value } from '../value';
 import { custom, type Lambda, type Library } from './define';
 import { entryOf } from './maps';
 
-interface Lambdas {
+export interface Lambdas {
   lambda: Lambda;
   finish?: Lambda;
 }
