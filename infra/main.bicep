@@ -30,10 +30,6 @@ param settings { *: string } = {}
 @description('Report failed runs to the URL in the secret PENSTOCK-WEBHOOK-URL.')
 param webhook bool = false
 
-@description('How many days runs and their orchestration histories are kept.')
-@minValue(1)
-param retentionDays int = 30
-
 @description('Join the app to a virtual network, and reach storage, secrets and SQL only by private endpoints.')
 param privateNetwork bool = false
 
@@ -84,7 +80,7 @@ module penstock 'penstock.bicep' = {
     operator: operator
     app: app
     alertEmail: alertEmail
-    settings: union(settings, { PENSTOCK_RETENTION_DAYS: string(retentionDays) })
+    settings: settings
     vaultSettings: union(listOf(vaultSettings), webhook ? ['PENSTOCK_WEBHOOK_URL'] : [])
     privateNetwork: privateNetwork || scheduler
     sqlControlTable: sqlControlTable
