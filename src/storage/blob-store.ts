@@ -6,7 +6,7 @@ import type { BlobItem, BlockBlobClient, ContainerClient } from '@azure/storage-
 import { codeOf, configError, permanentError, statusOf } from '../model/failure';
 import type { ServiceAccess } from './account';
 import { cleanPath, fileMissing, joinPath, splitPrefix } from './paths';
-import type { Store, StoredFile } from './store';
+import type { ByteRange, Store, StoredFile } from './store';
 
 const MIB = 1024 * 1024;
 /** A file up to this size is sent from memory; a larger one streams from disk. */
@@ -133,8 +133,8 @@ class BlobStore implements Store {
     return body && Buffer.concat((await body.toArray()) as Buffer[]);
   }
 
-  async stream(path: string): Promise<Readable> {
-    const body = await this.open(path);
+  async stream(path: string, range?: ByteRange): Promise<Readable> {
+    const body = await this.open(path, range);
     if (!body) throw fileMissing(path, this.location);
     return body;
   }
@@ -193,8 +193,10 @@ class BlobStore implements Store {
     return this.container.use((client) => action(client.getBlockBlobClient(this.nameOf(path))));
   }
 
-  private async open(path: string): Promise<Readable | undefined> {
-    const reply = await this.onBlob(path, (blob) => blob.download()).catch(ignoreMissing);
+  private async open(path: string, range?: ByteRange): Promise<Readable | undefined> {
+    const reply = await this.onBlob(path, (blob) =>
+      blob.download(range?.start, range && range.end - range.start),
+    ).catch(ignoreMissing);
     return reply?.readableStreamBody as Readable | undefined;
   }
 

@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve, sep } from 'node:path';
 import type { Readable } from 'node:stream';
 import { codeOf } from '../model/failure';
 import { cleanPath, fileMissing, joinPath, pathOutsideRoot, splitPrefix } from './paths';
-import type { Store, StoredFile } from './store';
+import type { ByteRange, Store, StoredFile } from './store';
 
 /** The files under a local folder, which is made on the first write. Symbolic links may not lead out of it. */
 export function folderStore(root: string): Store {
@@ -59,8 +59,8 @@ class FolderStore implements Store {
     return fs.readFile(this.locate(path)).catch(ignoreMissing);
   }
 
-  async stream(path: string): Promise<Readable> {
-    return (await fs.open(await this.existing(path))).createReadStream();
+  async stream(path: string, range?: ByteRange): Promise<Readable> {
+    return (await fs.open(await this.existing(path))).createReadStream(range && { ...range, end: range.end - 1 });
   }
 
   /** Links where it can, so the local file must only be read. */

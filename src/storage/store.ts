@@ -8,6 +8,12 @@ export interface StoredFile {
   modifiedAt: number;
 }
 
+/** From `start` up to but not including `end`, which is greater. */
+export interface ByteRange {
+  start: number;
+  end: number;
+}
+
 /** Files under one root, in a folder or a Blob container. A path that leaves the root is refused. */
 export interface Store {
   /** Where the root is, for messages. Holds no secret. */
@@ -19,7 +25,7 @@ export interface Store {
   stat(path: string): Promise<StoredFile | undefined>;
   /** A small file's bytes, or undefined when it does not exist. */
   read(path: string): Promise<Buffer | undefined>;
-  stream(path: string): Promise<Readable>;
+  stream(path: string, range?: ByteRange): Promise<Readable>;
   download(path: string, localFile: string): Promise<void>;
   /** Makes or replaces a file, so that readers see all of it or none. May consume `localFile`. */
   upload(localFile: string, path: string): Promise<void>;

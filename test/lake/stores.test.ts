@@ -39,6 +39,8 @@ describe.each([
   it('carries files and streams unchanged', async () => {
     const [store, bytes, local] = [open(), randomBytes(1_200_000), join(tempFolder(), 'f')];
     await store.write('streamed', Readable.from([bytes]));
+    const part = await store.stream('streamed', { start: 5, end: 9 });
+    expect(Buffer.concat(await part.toArray())).toEqual(bytes.subarray(5, 9));
     await store.download('streamed', local);
     await store.upload(local, 'x/uploaded');
     await store.move('x/uploaded', 'y/moved');
