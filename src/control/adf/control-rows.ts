@@ -22,13 +22,13 @@ export function importControlRows(rows: readonly RawRow[], options: AdfOptions):
   blockSharedTargets(translated);
 
   const findings: Finding[] = [];
-  const objects = withIds(translated).map(([id, { definition, remarks }]) => {
-    const parsed = check(ObjectSpec, { id, ...definition });
-    const problems = parsed.ok ? [] : parsed.problems.map(describeProblem);
-    if (problems.length > 0)
-      throw configError('BAD_IMPORT', `The row of "${id}" cannot be used. ${problems.join(' ')}`);
+  const objects = withIds(translated).flatMap(([id, { definition, remarks }]) => {
     findings.push(...remarks.map((remark) => ({ subject: id, ...remark })));
-    return { id, ...definition, ...(remarks.some(({ blocking }) => blocking) && { enabled: false }) };
+    const parsed = check(ObjectSpec, { id, ...definition });
+    if (parsed.ok) return { id, ...definition, ...(remarks.some(({ blocking }) => blocking) && { enabled: false }) };
+    const reason = `is left out. ${parsed.problems.map(describeProblem).join(' ').slice(0, -1)}`;
+    findings.push({ subject: id, setting: 'The row', reason, blocking: true });
+    return [];
   });
 
   const connections = new Map<string, Definition>();

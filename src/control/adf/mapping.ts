@@ -106,15 +106,17 @@ export function addedColumns(settings: Fields): Map<string, string> {
       : /^@\{?pipeline\(\)\.RunId\}?$/i.test(text)
         ? '$$RUNID'
         : text;
-    if (name === undefined || hasExpression(carried) || /^\$\$(?!COLUMN:|NOW$|RUNID$)/.test(carried)) {
+    if (name === undefined || hasExpression(carried) || /^\$\$(?!COLUMN:|NOW$|RUNID$|FILEPATH$)/.test(carried)) {
       column.block('value', `of "${name ?? ''}" has no equivalent. Write it as SQL in load.add`);
     } else added.set(name, carried);
   }
   return added;
 }
 
-/** The keys of `load` that choose, rename and add columns. */
-export function columnOptions(pairs: readonly ColumnPair[], added: ReadonlyMap<string, string>): Definition {
+/** The keys of `load` that choose, rename and add columns, and the `source.fileColumns` that it may need. */
+export function columnOptions(pairs: readonly ColumnPair[], given: ReadonlyMap<string, string>): Definition {
+  const paths = [...given.keys()].filter((name) => given.get(name) === '$$FILEPATH');
+  const added = new Map([...given].filter(([name]) => !paths.includes(name)));
   const copied = new Map<string, ColumnPair>();
   // With a mapping, Data Factory writes only the added columns that it names.
   const add = new Map(pairs.length === 0 ? added : []);
@@ -128,6 +130,7 @@ export function columnOptions(pairs: readonly ColumnPair[], added: ReadonlyMap<s
     return from === to ? [] : [[from, to]];
   });
   return defined({
+    fileColumns: paths.length > 0 ? Object.fromEntries(paths.map((name) => [name, 'path'])) : undefined,
     select: copied.size > 0 ? [...copied.keys()] : undefined,
     mapping: changed.length > 0 ? Object.fromEntries(changed) : undefined,
     add: add.size > 0 ? Object.fromEntries(add) : undefined,

@@ -89,10 +89,10 @@ function copyOf(row: Fields, from: Side, to: Side, options: AdfOptions): Definit
     written = { sink, load: { keepTarget, keys: keys?.map((key) => sourceName(key, pairs)) } };
   }
 
-  const columns = columnOptions(pairs, addedColumns(copySource));
+  const { fileColumns, ...columns } = columnOptions(pairs, addedColumns(copySource));
   const load = defined({ ...behavior, ...written.load, ...read.load, ...columns, ...faultTolerance(activity) });
   return {
-    source: { connection: from.store.connection.name, ...read.source },
+    source: defined({ connection: from.store.connection.name, ...read.source, fileColumns }),
     sink: { connection: to.store.connection.name, ...written.sink },
     load: Object.keys(load).length > 0 ? load : undefined,
   };

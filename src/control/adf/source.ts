@@ -68,7 +68,9 @@ export function fileSource(store: FileStore, object: Fields, settings: Fields, o
   const wildcard = settings.text('wildcardFileName');
   const folder = settings.text('wildcardFolderPath') ?? store.folder;
   const isRecursive = settings.flag('recursive') ?? true;
-  const path = joinPath(folder, ...(store.file ? [store.file] : [isRecursive ? '**' : undefined, wildcard ?? '*']));
+  const isWhole = !store.file && /^(\*(\.\*)?)?$/.test(wildcard ?? '') && folder !== undefined;
+  const pattern = isWhole ? undefined : joinPath(isRecursive ? '**' : undefined, wildcard ?? '*');
+  const path = joinPath(folder, store.file ?? pattern);
   if (hasExpression(path)) object.block('folderPath', 'holds a Data Factory expression. Replace it in source.path');
   settings.refuse('fileListPath', 'has no equivalent. Name the files by a pattern in source.path');
   for (const key of ['modifiedDatetimeStart', 'modifiedDatetimeEnd']) {
@@ -87,5 +89,13 @@ export function fileSource(store: FileStore, object: Fields, settings: Fields, o
     skipLines: Number(settings.text('skipLineCount') ?? 0) || undefined,
   });
   const format = options.sourceFormat ?? (Object.keys(csv).length > 0 ? 'csv' : undefined);
-  return defined({ path, format, ...csv, encoding: object.text('encodingName'), sheet: object.text('sheetName') });
+  const recursive = isWhole && !isRecursive ? false : undefined;
+  return defined({
+    path,
+    recursive,
+    format,
+    ...csv,
+    encoding: object.text('encodingName'),
+    sheet: object.text('sheetName'),
+  });
 }

@@ -1,0 +1,88 @@
+import { requireTable } from '../../connectors/database/catalogue';
+import type { Database } from '../../connectors/database/database';
+import { quoteTable, type TableName } from '../../connectors/database/dialect';
+import type { TableInfo } from '../../connectors/database/driver';
+import { databaseOf } from '../../connectors/database/place';
+import type { PlacePool } from '../../connectors/places';
+import { AdfOptions } from '../../model/adf-options';
+import { findColumn } from '../../model/column';
+import type { Connection } from '../../model/connection';
+import { type ControlSpec, DEFAULT_CONTROL_TABLE } from '../../model/control-options';
+import { configError } from '../../model/failure';
+import type { Settings } from '../../model/secrets';
+import { adfControlTable } from '../adf/in-place';
+import type { ControlTable } from '../control-table';
+import { CONTROL_DATABASES, type ControlDatabase, controlTableDdl } from './ddl';
+import { KeyedTable } from './keyed-table';
+import { sqlControlTable } from './sql-control-table';
+
+const SETTING = 'PENSTOCK_CONTROL';
+
+/**
+ * The control table that `control:` or the setting PENSTOCK_CONTROL names, or undefined when it is in Table Storage.
+ * Penstock's own table is created when it is missing.
+ */
+export async function externalControl(
+  spec: ControlSpec | undefined,
+  settings: Settings,
+  pool: PlacePool,
+  connectionNamed: (name: string) => Connection,
+): Promise<ControlTable | undefined> {
+  const setting = settings[SETTING]?.trim();
+  if (!spec && !setting) return undefined;
+  const name = setting || spec?.connection;
+  if (name === undefined) throw configError('INVALID', `control: name a \`connection\`, or set ${SETTING}.`);
+  const given = setting ? connectionIn(SETTING, setting) : undefined;
+  const { database, type } = await openDatabase(pool, given ? SETTING : name, given ?? connectionNamed(name));
+
+  const table = {
+    schema: spec?.schema,
+    table: spec?.table ?? (spec?.adf ? 'MainControlTable' : DEFAULT_CONTROL_TABLE),
+  };
+  const info = spec?.adf ? await existingTable(database, table) : await createdTable(database, type, table);
+  if (spec?.adf || findColumn(info.columns, 'SourceObjectSettings')) {
+    return adfControlTable(new KeyedTable(database, info, 'Id'), spec?.adf ?? AdfOptions.parse({}));
+  }
+  return sqlControlTable(new KeyedTable(database, info, 'position'));
+}
+
+/** The connection that a setting spells out, or undefined when its value is only a name. */
+export function connectionIn(setting: string, value: string): Connection | undefined {
+  if (/^sqlite:/i.test(value)) return { type: 'sqlite', path: value.replace(/^sqlite:(\/\/)?/i, '') };
+  if (!/=|:\/\//.test(value)) return undefined;
+  const isPostgres = /^postgres(ql)?:\/\/|(^|[;\s])host\s*=/i.test(value);
+  // As a reference, its secret is kept out of messages.
+  return { type: isPostgres ? 'postgres' : 'sqlserver', connectionString: `\${${setting}}` };
+}
+
+export async function openDatabase(
+  pool: PlacePool,
+  name: string,
+  connection: Connection,
+): Promise<{ database: Database; type: ControlDatabase }> {
+  const type = CONTROL_DATABASES.find((known) => known === connection.type);
+  const database = type && databaseOf(await pool.open(name, connection));
+  if (type && database) return { database, type };
+  throw configError(
+    'CONNECTION_UNSUITED',
+    `Connection "${name}" is of type ${connection.type}. A control table needs ${CONTROL_DATABASES.join(', ')}.`,
+  );
+}
+
+export const existingTable = (database: Database, table: TableName): Promise<TableInfo> =>
+  database.session({ purpose: 'read' }, (session) => requireTable(database, session, table));
+
+async function createdTable(database: Database, type: ControlDatabase, table: TableName): Promise<TableInfo> {
+  // A session for writing, since only that creates a missing SQLite file.
+  const found = await database.session({ purpose: 'write' }, (session) => session.describeTable(table));
+  if (found) return found;
+  const name = quoteTable(database.dialect, table);
+  return database.transaction({ lock: name }, async (session) => {
+    if (!(await session.describeTable(table))) {
+      const createSchema = table.schema === undefined ? undefined : database.dialect.createSchema(table.schema);
+      if (createSchema) await session.run(createSchema);
+      await session.run(controlTableDdl(type, name));
+    }
+    return requireTable(database, session, table);
+  });
+}
