@@ -21,7 +21,12 @@ const contentOptions = {
   header: z.boolean().optional().describe('Whether a CSV or Excel table starts with its names; true by default.'),
   columnNames: z.array(Name).min(1).optional().describe('Names for the columns of CSV or Excel, by position.'),
   skipLines: z.int().min(0).optional().describe('Lines or rows above the table. By default, titles are recognised.'),
-  skipFooter: z.int().min(0).max(100).optional().describe('Rows to leave out at the end, not counting empty ones.'),
+  skipFooter: z
+    .int()
+    .min(0)
+    .max(100)
+    .optional()
+    .describe('Rows to leave out at the end. With 0, a row of totals is loaded.'),
   keepEmptyRows: z.boolean().optional().describe('Load CSV rows without any value, which are skipped by default.'),
   shortRows: z.enum(['fail', 'pad']).optional().describe('A CSV row with too few values is bad, or ends in NULLs.'),
   nullValues: z.array(z.string()).optional().describe('Text that means NULL in CSV and Excel, such as NULL or \\N.'),
@@ -32,7 +37,7 @@ const contentOptions = {
   sheet: z
     .union([Name, z.int().min(1)])
     .optional()
-    .describe("A sheet's name, or its position from 1. Needed when several hold data."),
+    .describe("A sheet's name, or its position from 1. Needed when several hold tables."),
   records: Name.optional().describe('Where a JSON document holds its records, as in `data` or `result.items`.'),
   inferTypes: z.boolean().optional().describe('Give a text column the type that all of its values fit.'),
   decimal: z.enum(['.', ',']).optional().describe('The decimal mark, for numbers such as 1,234 that leave it open.'),

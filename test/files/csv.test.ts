@@ -30,6 +30,7 @@ describe('CSV as people save it', () => {
     ['empty lines', `\n\n${clean.replaceAll('\n', '\n\n')}  \n\x1a`],
     ['a padded header', clean.replace('id,name,city', ' id , name ,city\u00a0')],
     ['spaces after commas', 'id, name, city\n007, Zoë, "Bath, UK"\n2, , Köln\n'],
+    ['a band above the header', `Key,,\n${clean}`],
     ['closing separators', clean.replaceAll('\n', ',\n')],
     ['every value quoted', '"id","name","city"\n"007","Zoë","Bath, UK"\n"2","","Köln"\n'],
   ])('reads %s', async (_name, content) => {
@@ -53,6 +54,17 @@ describe('CSV as people save it', () => {
     ['1,2\n', { header: false }, ['column_1', 'column_2'], [['1', '2']]],
     ['x,y\na,b\n1,2\n', { skipLines: 1, columnNames: ['p', 'q'] }, ['p', 'q'], [['1', '2']]],
     ['a,b\n1,2\n\n(1 row)\n', { skipFooter: 1 }, ['a', 'b'], [['1', '2']]],
+    ['a,b\nTotal,2\n', { skipFooter: 0 }, ['a', 'b'], [['Total', '2']]],
+    ['Key,,Sums,\na,b,c,d\n1,2,3,4\n', {}, ['a', 'b', 'c', 'd'], [['1', '2', '3', '4']]],
+    [
+      'a, b\n1,"x"\n2, y\n',
+      {},
+      ['a', 'b'],
+      [
+        ['1', 'x'],
+        ['2', 'y'],
+      ],
+    ],
     ['a,b\n1\n', { shortRows: 'pad' }, ['a', 'b'], [['1', null]]],
     ['a,b\n5" disk, "x"y\n', {}, ['a', 'b'], [['5" disk', ' "x"y']]],
     ['a,b\n"x \\"y\\" \\\\",2\n', { escape: '\\' }, ['a', 'b'], [['x "y" \\', '2']]],
@@ -72,6 +84,7 @@ describe('CSV as people save it', () => {
     ['a,b\n"1\n1",2\n3\n', 'BAD_ROW', /t\.csv, line 4: the row has 1 value, and the header has 2/],
     ['a,b,c\n1,x,\n2,Lee, Ann,\n', 'BAD_ROW', /line 3: the row has 4 values/],
     ['a,b\n1,2,3\n4,5,6\n', 'BAD_ROW', /line 2: the row has 3 values/],
+    ['a,b\nx,1\nTotal,1\n\n', 'BAD_ROW', /line 3: .* totals/],
     ['amount\n1,5\n2,5\n', 'BAD_ROW', /line 2: the row has 2 values/],
     ['a,b\n1,"2\n3,4\n', 'BAD_ROW', /line 2: a quote is never closed/],
     ['a,b\n1,"x"y"\n', 'BAD_ROW', /line 2: text follows a closing quote/],
@@ -97,6 +110,12 @@ describe('CSV as people save it', () => {
       { _error: expect.stringMatching(/^t\.csv, line 3: the row has 1 value/), _row: '2' },
       { _error: expect.stringMatching(/^t\.csv, line 4, column "a": "oops"/), _row: '{"a":"oops","b":"y"}' },
     ]);
+  });
+
+  it('sets a bad row aside among untyped ones', async () => {
+    const { rows, rejected } = await csv('a,b\r\n1,\r\n"2\n2"\r\n3,"z"\r\n', {}, { setAside: true });
+    expect(rows.flat()).toEqual(['1', null, '3', 'z']);
+    expect(rejected).toEqual([{ _error: expect.stringContaining('line 3'), _row: '"2\n2"' }]);
   });
 
   it('gives each row its line', async () => {
@@ -149,6 +168,7 @@ describe('typed values', () => {
     ['DECIMAL(9,3)', ['1,234', '1,234.5', '\u22121.234'], {}, ['1234.000', '1234.500', '-1.234']],
     ['DECIMAL(9,3)', ['1.234', '12,5', '1.234,5'], {}, ['1234.000', '12.500', '1234.500']],
     ['DECIMAL(9,3)', ['1,234'], { decimal: ',' }, ['1.234']],
+    ['DECIMAL(9,2)', ['(1,000.50)', '2.5-'], {}, ['-1000.50', '-2.50']],
     ['DOUBLE', ['1.5e3', 'NaN', '.5'], {}, ['1500.0', 'nan', '0.5']],
     ['BOOLEAN', ['TRUE', 'no', '1'], {}, ['true', 'false', 'true']],
     ['DATE', ['01/02/2024', '31.1.2024'], {}, ['2024-02-01', '2024-01-31']],

@@ -86,11 +86,32 @@ it('takes the sheet that is named, and never picks among several', async () => {
   expect((await excel(sheets, { sheet: 'sites' })).rows).toEqual([['2']]);
   expect((await excel(sheets, { sheet: 1 })).rows).toEqual([['1']]);
   await expect(excel(sheets)).rejects.toMatchObject(failure('BAD_FILE', /"Notes", "Sites"\. Name one/));
+  expect(
+    (
+      await excel({
+        ...sheets,
+        Table: [
+          ['a', 'b'],
+          ['3', '4'],
+        ],
+      })
+    ).rows,
+  ).toEqual([['3', '4']]);
   await expect(excel(sheets, { sheet: 'Site' })).rejects.toThrow(/Did you mean "Sites"/);
 });
 
 it.each([
   ['a formula without a result', [['a'], ['<c r="A2"><f>B1</f></c>']], 'BAD_ROW', /sheet "Data", row 2: .* cell A2/],
+  [
+    'a row of totals',
+    [
+      ['a', 'b'],
+      ['x', number(1)],
+      ['Total', number(1)],
+    ],
+    'BAD_ROW',
+    /row 3: .*`skipFooter`/,
+  ],
   ['a cell far to the right', [['a'], ['<c r="XFD2"><v>1</v></c>']], 'LIMIT_EXCEEDED', /4096 columns/],
   ['a zip bomb', `<worksheet>${' '.repeat(9 << 20)}</worksheet>`, 'LIMIT_EXCEEDED', /zip bomb/],
   ['entities', '<!DOCTYPE w [<!ENTITY a "b">]><worksheet/>', 'BAD_FILE', /document type/],

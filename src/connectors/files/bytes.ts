@@ -1,6 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { codeOf, messageOf } from '../../model/failure';
+import { MAX_ROW_BYTES } from './limits';
 import { badFile, type FileInput } from './reader';
 
 const BLOCK_BYTES = 256 * 1024;
@@ -49,21 +50,23 @@ export async function* fileBytes({ store, file, work }: FileInput): AsyncGenerat
 /** Reads what it can of a block, and says how many bytes it used. The others start the next block. */
 export type BlockReader<T> = (block: Buffer, isLast: boolean) => { used: number; result: T };
 
-/** Feeds a stream to a reader that needs whole records. Blocks double while a record is unfinished. */
+/** Feeds a stream to a reader that needs whole records. Blocks grow while a record is unfinished. */
 export async function* readBlocks<T>(chunks: AsyncIterable<Buffer>, read: BlockReader<T>): AsyncGenerator<T> {
   let parts: Buffer[] = [];
   let length = 0;
   let wanted = BLOCK_BYTES;
   for await (const chunk of chunks) {
+    // A full block waits for the chunk after it, so that the last block holds the file's last rows.
+    if (length >= wanted && chunk.length > 0) {
+      const block = Buffer.concat(parts);
+      const { used, result } = read(block, false);
+      parts = [block.subarray(used)];
+      length -= used;
+      wanted = length + Math.max(BLOCK_BYTES, Math.min(length, MAX_ROW_BYTES / 4));
+      yield result;
+    }
     parts.push(chunk);
     length += chunk.length;
-    if (length < wanted) continue;
-    const block = Buffer.concat(parts);
-    const { used, result } = read(block, false);
-    parts = [block.subarray(used)];
-    length -= used;
-    wanted = length + Math.max(BLOCK_BYTES, length);
-    yield result;
   }
   yield read(Buffer.concat(parts), true).result;
 }

@@ -63,8 +63,9 @@ export function cellBatches(
   work: Workspace,
   columns: readonly TableColumn[],
   groups: AsyncIterable<CellRow[]>,
-  { types, annotate }: RawRequest,
+  { types, setAside, annotate: wantsLines }: RawRequest,
 ): AsyncIterable<Batch> {
+  const annotate = wantsLines || setAside;
   const isNumber = types.map(isNumberType);
   const textOf = (cell: Cell | undefined, at: number) => {
     if (cell?.kind !== 'number' || !isNumber[at]) return cell?.text ?? null;

@@ -35,7 +35,8 @@ export function findTableStart(rows: readonly (readonly string[])[], width: numb
   const isSetApart = above.some((row) => filledCells(row) === 0);
   const cannotBeHeader = above.every((row) => row.length < width) || (widest > 2 && above.every(isOneCell));
   const values = header.filter((cell) => VALUE.test(cell));
-  if (values.length === 0) return isSetApart || cannotBeHeader || above.every(isOneCell) ? start : first;
+  const headsValues = filledCells(header) >= widest && rows[start + 1]?.some((cell) => VALUE.test(cell));
+  if (values.length === 0) return isSetApart || cannotBeHeader || headsValues ? start : first;
   // Years and dates do head columns, but then seldom the first.
   return !VALUE.test(header[0] ?? '') && (isSetApart || cannotBeHeader) ? start : first;
 }
@@ -59,4 +60,13 @@ export function columnNames(label: string, header: readonly string[], width: num
     throw badFile(label, `it has ${width} columns, and \`columnNames\` names ${given.length}.`);
   }
   return uniqueNames(given ?? Array.from({ length: width }, (_, at) => header[at] ?? ''));
+}
+
+export const TOTALS = 'the last row looks like totals. Set `skipFooter` to 1 to leave it out, or to 0 to load it.';
+
+/** Whether a row is a word such as Total beside nothing but numbers. */
+export function isTotals(row: readonly (string | null | undefined)[]): boolean {
+  const [label = '', ...others] = row.flatMap((cell) => (cell && !isBlank(cell) ? cell.trim() : []));
+  const isLabel = /^((grand )?totals?|sum|summe|gesamt|totaal|totale):?$/i.test(label);
+  return isLabel && others.length > 0 && others.every((cell) => /^[-+]?\d[\d\s.,]*$/.test(cell));
 }

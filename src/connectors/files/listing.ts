@@ -83,7 +83,7 @@ function matching(pattern: string, selection: FileSelection): (relative: string)
 }
 
 /** Orders `part2` before `part10`, the same on every machine. */
-function inNaturalOrder(files: StoredFile[]): StoredFile[] {
+export function inNaturalOrder(files: readonly StoredFile[]): StoredFile[] {
   const compare = (a: string, b: string) => (a < b ? -1 : Number(a > b));
   return files
     .map((file) => ({ file, key: file.path.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(40, '0')) }))

@@ -39,6 +39,7 @@ export async function openFile(
     format,
     columns,
     untyped: new Set(columns.map(({ name }) => name).filter((name) => !types.has(name))),
+    notation: table.notation ?? {},
     locate: (line) => `${table.label}, ${table.unit} ${line}`,
     async *batches(request = {}) {
       if (columns.length === 0) return;
@@ -47,7 +48,7 @@ export async function openFile(
         type: findColumn(request.as ?? [], name)?.type ?? type,
         notation:
           table.isText || type === 'VARCHAR'
-            ? { decimal, dateOrder, dateFormat, ...table.columns[at]?.notation }
+            ? { decimal, dateOrder, dateFormat, ...table.notation, ...table.columns[at]?.notation }
             : { decimal: '.' as const },
       }));
       yield* typedBatches(work, table, wanted, request);

@@ -1,10 +1,18 @@
-import type { Batch } from '../../duck/batch';
 import { quoteName, quoteText } from '../../duck/quote';
 import type { Column } from '../../model/column';
 import { messageOf, toFailure } from '../../model/failure';
 import { checkColumnCount } from './limits';
 import { firstOf, withLocalCopy } from './local-copy';
-import { badFile, type FileInput, LINE, PROBLEM, type RawRequest, type RawTable, RECORD } from './reader';
+import {
+  badFile,
+  type FileInput,
+  LINE,
+  PROBLEM,
+  type RawBatch,
+  type RawRequest,
+  type RawTable,
+  RECORD,
+} from './reader';
 
 export async function openParquet(input: FileInput): Promise<RawTable> {
   const described = withLocalCopy(input, async function* (path) {
@@ -40,9 +48,13 @@ async function* readRows(
   path: string,
   columns: Column[],
   request: RawRequest,
-): AsyncGenerator<Batch> {
+): AsyncGenerator<RawBatch> {
   const values = columns.map(({ name }) => quoteName(name));
   if (request.annotate)
     values.push(`row_number() OVER () AS ${LINE}`, `NULL::VARCHAR AS ${PROBLEM}`, `NULL::VARCHAR AS ${RECORD}`);
-  yield { sql: `SELECT ${values.join(', ')} FROM ${scanSql(path)}`, rows: await work.count(`FROM ${scanSql(path)}`) };
+  yield {
+    sql: `SELECT ${values.join(', ')} FROM ${scanSql(path)}`,
+    rows: await work.count(`FROM ${scanSql(path)}`),
+    isSound: true,
+  };
 }

@@ -33,6 +33,8 @@ export interface FileReader {
   readonly columns: Column[];
   /** The columns that are text only because no value shows their type. */
   readonly untyped: ReadonlySet<string>;
+  /** What the file as a whole implies about the spelling of its text, for those who convert it themselves. */
+  readonly notation: Notation;
   batches(options?: BatchOptions): AsyncIterable<Batch>;
   /** A value of the line column in words, as in `site.csv, line 7`. */
   locate(line: number): string;
@@ -62,16 +64,22 @@ export interface TableColumn {
 /** A file as its format's reader gives it, before values are converted. */
 export interface RawTable {
   columns: TableColumn[];
+  notation?: Notation;
   /** Whether batches hold text, rather than the columns' types. */
   isText: boolean;
   /** What messages call the file, and its rows. */
   label: string;
   unit: 'line' | 'row';
   /**
-   * With `annotate`, batches also hold LINE, PROBLEM and RECORD. With `setAside` too, a row that cannot be read has
-   * a PROBLEM and its text in RECORD; otherwise it fails the read.
+   * With `annotate`, batches also hold LINE, PROBLEM and RECORD. With `setAside`, a row that cannot be read has its
+   * LINE, a PROBLEM, and its text in RECORD; otherwise it fails the read.
    */
-  batches(request: RawRequest): AsyncIterable<Batch>;
+  batches(request: RawRequest): AsyncIterable<RawBatch>;
+}
+
+export interface RawBatch extends Batch {
+  /** No row has a PROBLEM, so the batch has that column only if `annotate` asks for it. */
+  isSound?: boolean;
 }
 
 export interface RawRequest {

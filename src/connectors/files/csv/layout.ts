@@ -78,7 +78,7 @@ const widthOf = ({ rows }: Reading) => rows[0]?.cells.length ?? 0;
 
 /** Whether a space follows every separator, as when `a, b, c` is typed. */
 function isPadded(rows: readonly SampleRow[]): boolean {
-  const isSpaced = ({ fields }: SampleRow) => fields.slice(1).every((field) => field === '' || field.startsWith(' '));
+  const isSpaced = ({ fields }: SampleRow) => fields.slice(1).every((field) => /^( |"|$)/.test(field));
   const isQuotedLate = ({ fields }: SampleRow) => fields.some((field) => field.startsWith(' "'));
   const [header] = rows;
   return header?.fields[1]?.startsWith(' ') === true && rows.every((row) => isSpaced(row) || isQuotedLate(row));

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { NOT_UTF8 } from '../encoding';
+import { isTotals, TOTALS } from '../header';
 import { MAX_ROW_BYTES } from '../limits';
 import { badRow, type FileInput, type RawRequest } from '../reader';
 import type { Layout } from './layout';
@@ -18,10 +19,14 @@ const quoted = (value: string | null | undefined) =>
 export class Standardiser {
   /** Some value so far has spanned lines. */
   hasInnerLines = false;
+  /** Some row so far has been set aside. */
+  hasProblems = false;
 
   private readonly scanner: RecordScanner;
   private line: number;
   private toSkip: number;
+  /** Where in the last block a closing row of totals starts. */
+  private totalsAt = -1;
 
   constructor(
     private readonly input: FileInput,
@@ -38,6 +43,7 @@ export class Standardiser {
     const start = Math.min(this.toSkip, block.length);
     this.toSkip -= start;
     const end = this.footerStart(block, start, isLast);
+    if (isLast) this.totalsAt = this.totalsStart(block, start);
     // One check serves all rows up to the last line end, where no character is cut in two.
     const lastLineEnd = block.lastIndexOf(LF) + 1;
     const validUntil = isUtf8(block.subarray(start, lastLineEnd)) ? lastLineEnd : 0;
@@ -65,7 +71,7 @@ export class Standardiser {
       return false;
     }
     const isText = isValidText || isUtf8(block.subarray(start, end));
-    if (!isText || !fits || !scanner.isStandard || scanner.fault) {
+    if (!isText || !fits || !scanner.isStandard || scanner.fault || start === this.totalsAt) {
       output.replace(start, next, this.rewrite(block, isText));
     } else if (this.request.annotate || next - end !== layout.newline.length || block[next - 1] !== LF) {
       output.replace(end, next, this.ending());
@@ -81,6 +87,7 @@ export class Standardiser {
     if (problem === undefined) return row + this.ending();
     // An unclosed quote has swallowed the rest of the file, which is more than one bad row.
     if (!this.request.setAside || scanner.fault === 'unclosedQuote') throw badRow(this.where(), problem);
+    this.hasProblems = true;
     return row + this.ending(problem, block.toString('utf8', scanner.start, scanner.end));
   }
 
@@ -88,6 +95,7 @@ export class Standardiser {
     const { fault, fieldCount } = this.scanner;
     const { names, widths, dialect } = this.layout;
     if (fault) return FAULTS[fault];
+    if (this.scanner.start === this.totalsAt) return TOTALS;
     if (fieldCount < names.length && this.input.options.shortRows === 'pad') return undefined;
     if (widths.includes(fieldCount) && values.slice(names.length).every((value) => !value?.trim())) return undefined;
     return raggedRow(fieldCount, names, dialect.delimiter);
@@ -97,21 +105,32 @@ export class Standardiser {
   private ending(problem?: string, text?: string): string {
     const { newline, dialect } = this.layout;
     const mark = dialect.delimiter;
-    if (!this.request.annotate) return newline;
-    return `${mark}${this.line}${mark}${quoted(problem)}${mark}${quoted(text)}${newline}`;
+    if (problem !== undefined) return `${mark}${this.line}${mark}${quoted(problem)}${mark}${quoted(text)}${newline}`;
+    return this.request.annotate ? `${mark}${this.line}${newline}` : newline;
   }
 
   /** Where the block's last `skipFooter` rows start. They wait for the next block, or are the footer. */
   private footerStart(block: Buffer, start: number, isLast: boolean): number {
-    const { scanner } = this;
     const { skipFooter = 0 } = this.input.options;
     if (skipFooter === 0) return block.length;
+    const starts = this.rowStarts(block, start, isLast);
+    // A quote that is never closed makes one row of many, which must not pass for the footer.
+    const hasSwallowed = isLast && this.scanner.fault === 'unclosedQuote' && this.scanner.innerLines > 1;
+    return hasSwallowed ? block.length : (starts.at(-skipFooter) ?? start);
+  }
+
+  private totalsStart(block: Buffer, start: number): number {
+    if (this.input.options.skipFooter !== undefined) return -1;
+    const last = this.rowStarts(block, start, true).at(-1);
+    return last !== undefined && this.scanner.scan(block, last, true) && isTotals(this.scanner.values()) ? last : -1;
+  }
+
+  private rowStarts(block: Buffer, start: number, isLast: boolean): number[] {
     const starts: number[] = [];
-    for (let at = start; scanner.scan(block, at, isLast); at = scanner.next) {
-      if (scanner.fault === 'unclosedQuote' && scanner.innerLines > 1) return block.length;
-      if (!scanner.isEmpty()) starts.push(at);
+    for (let at = start; this.scanner.scan(block, at, isLast); at = this.scanner.next) {
+      if (!this.scanner.isEmpty()) starts.push(at);
     }
-    return starts.at(-skipFooter) ?? start;
+    return starts;
   }
 
   private where(): string {

@@ -1,6 +1,6 @@
 import { didYouMean } from '../../../model/nearest';
 import { cellBatches, type CellRow, ColumnProfile } from '../cells';
-import { columnNames, findTableStart, SAMPLE_ROWS } from '../header';
+import { columnNames, findTableStart, isTotals, SAMPLE_ROWS, TOTALS } from '../header';
 import { firstOf, withLocalCopy } from '../local-copy';
 import {
   badFile,
@@ -14,6 +14,9 @@ import {
 import { Archive } from './archive';
 import { sheetRows } from './sheet';
 import { readWorkbook, type Sheet, type Workbook } from './workbook';
+
+/** A sheet with this few rows, of one cell each, is taken for notes when another holds a table. */
+const MAX_NOTE_ROWS = 10;
 
 /** Where a sheet's table is. */
 interface Layout {
@@ -67,9 +70,13 @@ async function chooseSheet(input: FileInput, archive: Archive, workbook: Workboo
     throw badFile(input.file.path, `it has no sheet "${wanted}".${didYouMean(String(wanted), names)}`);
   }
   const filled: Sheet[] = [];
+  const tables: Sheet[] = [];
   for (const sheet of sheets.filter(({ isHidden }) => !isHidden)) {
-    if (await firstOf(sheetRows(archive, workbook, sheet, labelOf(input, sheet)))) filled.push(sheet);
+    const top = await topRows(sheetRows(archive, workbook, sheet, labelOf(input, sheet)), MAX_NOTE_ROWS + 1);
+    if (top.length > 0) filled.push(sheet);
+    if (top.length > MAX_NOTE_ROWS || top.some(({ cells }) => cells.filter(Boolean).length > 1)) tables.push(sheet);
   }
+  if (tables.length === 1) return tables[0];
   if (filled.length < 2) return filled[0];
   const names = filled.map(({ name }) => `"${name}"`).join(', ');
   throw badFile(input.file.path, `several sheets hold data: ${names}. Name one in \`sheet\`.`);
@@ -83,7 +90,7 @@ async function readLayout(input: FileInput, sheet: Sheet, rows: () => AsyncItera
     if (name.trim() !== '') profiles[at] = new ColumnProfile();
   });
   for await (const group of dataRows(rows(), firstRow, options)) {
-    for (const { cells } of group)
+    for (const { cells } of group.filter((row) => row.problem !== TOTALS))
       cells.forEach((cell, at) => cell && (profiles[at] ??= new ColumnProfile()).add(cell));
   }
   const used = profiles.flatMap((profile, position) => ({ profile, position }));
@@ -97,12 +104,17 @@ async function readLayout(input: FileInput, sheet: Sheet, rows: () => AsyncItera
   };
 }
 
-async function readHeader(groups: AsyncIterable<CellRow[]>, options: FileOptions) {
+/** The first `count` rows below row `skipped`, or a few more. */
+async function topRows(groups: AsyncIterable<CellRow[]>, count: number, skipped = 0): Promise<CellRow[]> {
   const top: CellRow[] = [];
   for await (const group of groups) {
-    top.push(...group.filter((row) => row.line > (options.skipLines ?? 0)));
-    if (top.length >= SAMPLE_ROWS) break;
+    if (top.push(...group.filter((row) => row.line > skipped)) >= count) break;
   }
+  return top;
+}
+
+async function readHeader(groups: AsyncIterable<CellRow[]>, options: FileOptions) {
+  const top = await topRows(groups, SAMPLE_ROWS, options.skipLines);
   // A gap in the row numbers stands for empty rows, which set a title apart.
   const spaced = top.flatMap((row, at) =>
     at > 0 && row.line > (top[at - 1]?.line ?? 0) + 1 ? [undefined, row] : [row],
@@ -123,14 +135,18 @@ async function readHeader(groups: AsyncIterable<CellRow[]>, options: FileOptions
 
 /** The rows between the header and the footer, without the cells that mean NULL. */
 async function* dataRows(groups: AsyncIterable<CellRow[]>, firstRow: number, options: FileOptions) {
-  const { skipFooter = 0, nullValues = [] } = options;
+  const { skipFooter, nullValues = [] } = options;
   const waiting: CellRow[] = [];
   for await (const group of groups) {
     for (const row of group) {
       const cells = row.cells.map((cell) => (cell && nullValues.includes(cell.text) ? undefined : cell));
       if (row.line >= firstRow) waiting.push({ ...row, cells });
     }
-    yield waiting.splice(0, waiting.length - skipFooter);
+    yield waiting.splice(0, waiting.length - (skipFooter ?? 1));
+  }
+  const [last] = waiting;
+  if (last && skipFooter === undefined) {
+    yield [isTotals(last.cells.map((cell) => cell?.text)) ? { ...last, problem: TOTALS } : last];
   }
 }
 

@@ -60,7 +60,7 @@ export class Converter {
   }
 
   async release(): Promise<void> {
-    await this.work.run(`DROP TABLE IF EXISTS ${this.name}`);
+    if (!this.isFirstBatch) await this.work.run(`DROP TABLE ${this.name}`);
   }
 
   private changes(column: TypedColumn, at: number): boolean {

@@ -88,7 +88,7 @@ function profileSql(select: string, names: readonly string[], notation: Notation
   const orders = notation.dateOrder ? [notation.dateOrder] : (['dmy', 'mdy'] as const);
   const moments = orders.map((dateOrder) => isoMomentSql('text', { ...notation, dateOrder }));
   const number = `CASE WHEN ${matches('text', '-?(0|[1-9]\\d*)')} THEN text
-    WHEN NOT regexp_matches(text, '^\\+|^-?0\\d|[.,]$|^\\d+[eE]\\d+$') THEN coalesce(${numbers.join(', ')}) END`;
+    WHEN NOT regexp_matches(text, '^[+(]|^-?0\\d|[.,-]$|^\\d+[eE]\\d+$') THEN coalesce(${numbers.join(', ')}) END`;
   const kind = `CASE WHEN regexp_matches(number, '[eE]') THEN if(length(number) > 24, 'VARCHAR', 'DOUBLE')
     WHEN number IS NOT NULL THEN 'number'
     WHEN lower(text) IN ('true', 'false') THEN 'BOOLEAN'

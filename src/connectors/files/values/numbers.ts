@@ -7,7 +7,8 @@ export const matches = (text: string, pattern: string): string => `regexp_full_m
 
 /** SQL for the number in `text` with a point and no thousands marks; NULL where it is none, or is in doubt. */
 export function plainNumberSql(text: string, { decimal, doubtPoint }: Notation): string {
-  const signed = `replace(${text}, '\u2212', '-')`;
+  // Accounts write a negative amount as (12.50) or 12.50-.
+  const signed = `regexp_replace(${text}, '^(?:\u2212(.+)|\\((.+)\\)|(.+)-)$', '-\\1\\2\\3')`;
   if (decimal) return withMark(signed, decimal);
   const doubted = matches(signed, `[+-]?[1-9]\\d{0,2}[,${doubtPoint ? '.' : ''}]\\d{3}`);
   // Where 1.234 is read with a point, 12,5 beside it must not pass unnoticed.

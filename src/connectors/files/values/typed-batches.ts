@@ -14,10 +14,10 @@ export async function* typedBatches(
   { lineColumn, recordColumn, setAside }: BatchOptions,
 ): AsyncGenerator<Batch> {
   const converter = new Converter(work, table, wanted);
-  const isChecked = converter.hasWork || (setAside === true && table.isText);
+  const { hasWork } = converter;
   const batches = table.batches({
     types: wanted.map((column) => column.type),
-    annotate: isChecked || lineColumn !== undefined || recordColumn !== undefined,
+    annotate: hasWork || lineColumn !== undefined || recordColumn !== undefined,
     records: recordColumn !== undefined,
     setAside,
   });
@@ -28,11 +28,12 @@ export async function* typedBatches(
   ].join(', ');
 
   for await (const raw of batches) {
+    const isChecked = hasWork || (setAside === true && !raw.isSound);
     const bad = isChecked ? await converter.convert(raw) : 0;
     const good = { sql: `SELECT ${selected} FROM (${isChecked ? converter.goodRows : raw.sql})`, rows: raw.rows - bad };
     if (bad === 0) yield good;
     else if (setAside) yield { ...good, rejected: { sql: converter.badRows(), rows: bad } };
     else throw permanentError('BAD_VALUE', await converter.firstError());
   }
-  if (isChecked) await converter.release();
+  await converter.release();
 }
