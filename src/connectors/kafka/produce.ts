@@ -1,0 +1,77 @@
+import type { Message } from 'kafkajs';
+import type { Batch } from '../../duck/batch';
+import type { Workspace } from '../../duck/workspace';
+import { type Column, findColumn } from '../../model/column';
+import { translateExpression } from '../../sql/spark';
+import { kafkaFailure, newClient } from './client';
+import type { Cluster } from './cluster';
+import { topicName } from './subscription';
+
+/** Kafka by default, and Event Hubs always, refuse a request of about 1 MB. */
+const REQUEST_BYTES = 512 * 1024;
+const RECORD_OVERHEAD = 32;
+const ALL_REPLICAS = -1;
+
+type EncodedRow = [key: string | null, value: string | null, partition: number | null];
+
+/**
+ * Sends the rows, and returns how many once every replica has them. A retry sends them again, so this is at least once.
+ * The columns `key`, `value` and `partition` make the message. Without a `value`, the whole row is sent as JSON.
+ */
+export async function produce(
+  cluster: Cluster,
+  topic: string,
+  batches: AsyncIterable<Batch> | Iterable<Batch>,
+  work: Workspace,
+): Promise<number> {
+  topicName(topic);
+  const { Partitioners } = await import('kafkajs');
+  // This partitioner puts a key where the Java client would.
+  const producer = (await newClient(cluster)).producer({ createPartitioner: Partitioners.DefaultPartitioner });
+  let sent = 0;
+  try {
+    await producer.connect();
+    for await (const batch of batches) {
+      const select = `SELECT ${encodedColumns(await work.describe(batch.sql))} FROM (${batch.sql}\n)`;
+      for await (const rows of work.stream(select)) {
+        for (const messages of requestsOf(rows as EncodedRow[]))
+          await producer.send({ topic, messages, acks: ALL_REPLICAS });
+        sent += rows.length;
+      }
+    }
+    return sent;
+  } catch (error) {
+    throw kafkaFailure(error, cluster, topic);
+  } finally {
+    await producer.disconnect();
+  }
+}
+
+function encodedColumns(columns: readonly Column[]): string {
+  const sqlOf = (expression: string) => translateExpression(expression, columns).sql;
+  const bytes = (name: string) => {
+    const type = findColumn(columns, name)?.type;
+    if (type === undefined) return name === 'value' ? 'binary(to_json(struct(*)))' : 'binary(NULL)';
+    if (type === 'BLOB') return name;
+    return /^(STRUCT|MAP)|\]$/.test(type) ? `binary(to_json(${name}))` : `binary(string(${name}))`;
+  };
+  const hasPartition = findColumn(columns, 'value') && findColumn(columns, 'partition');
+  return `base64(${sqlOf(bytes('key'))}), base64(${sqlOf(bytes('value'))}), ${hasPartition ? sqlOf('int(partition)') : 'NULL'}`;
+}
+
+function* requestsOf(rows: readonly EncodedRow[]): Generator<Message[]> {
+  const decode = (text: string | null) => (text === null ? null : Buffer.from(text, 'base64'));
+  let messages: Message[] = [];
+  let bytes = 0;
+  for (const [key, value, partition] of rows) {
+    const message = { key: decode(key), value: decode(value), partition: partition ?? undefined };
+    const size = (message.key?.length ?? 0) + (message.value?.length ?? 0) + RECORD_OVERHEAD;
+    if (messages.length > 0 && bytes + size > REQUEST_BYTES) {
+      yield messages;
+      [messages, bytes] = [[], 0];
+    }
+    messages.push(message);
+    bytes += size;
+  }
+  if (messages.length > 0) yield messages;
+}

@@ -1,0 +1,121 @@
+import type { Cluster as Brokers } from 'kafkajs';
+import type { Batch } from '../../duck/batch';
+import { quoteText } from '../../duck/quote';
+import { type Chunk, spoolPieces } from '../../duck/spool-pieces';
+import type { Workspace } from '../../duck/workspace';
+import { type Column, TIMESTAMPTZ } from '../../model/column';
+import { transientError } from '../../model/failure';
+import { canonicalJson, type Json } from '../../model/json';
+import type { Changes } from '../source';
+import { kafkaFailure, openBrokers } from './client';
+import type { Cluster } from './cluster';
+import { fetchRange, type Message } from './fetch';
+import { planRead, type Range } from './ranges';
+import type { Subscription } from './subscription';
+
+export const KAFKA_COLUMNS: Column[] = Object.entries({
+  key: 'BLOB',
+  value: 'BLOB',
+  topic: 'VARCHAR',
+  partition: 'INTEGER',
+  offset: 'BIGINT',
+  timestamp: TIMESTAMPTZ,
+}).map(([name, type]) => ({ name, type, nullable: true }));
+
+/** Stands for NULL in the scratch files. It is neither base64 nor a topic's name. */
+const NONE = '*';
+const SMALLEST_LINE_LIMIT = 1024 * 1024;
+
+/**
+ * The next bounded stretch of the topics, or undefined when `position` is at their end. The position may move without
+ * a row, as when the first read starts at `latest`, and must be committed then too.
+ */
+export async function readTopics(
+  cluster: Cluster,
+  subscription: Subscription,
+  position: Json | undefined,
+  work: Workspace,
+): Promise<Changes | undefined> {
+  const plan = planRead(await heldRanges(cluster, subscription.topics), subscription, position);
+  if (plan.ranges.length === 0 && canonicalJson(plan.position) === canonicalJson(position)) return undefined;
+  const batches = batchesOf(cluster, plan.ranges, work);
+  return { columns: KAFKA_COLUMNS, batches, position: plan.position, isSnapshot: false, more: plan.more };
+}
+
+/** What each partition holds, up to its first open transaction. */
+async function heldRanges(cluster: Cluster, topics: Subscription['topics']): Promise<Range[]> {
+  const brokers = await openBrokers(cluster);
+  try {
+    await brokers.connect();
+    const names = Array.isArray(topics) ? topics : await matching(brokers, topics);
+    await brokers.addMultipleTargetTopics(names);
+    const ranges: Range[] = [];
+    for (const topic of names) ranges.push(...(await partitionsOf(brokers, topic)));
+    return ranges;
+  } catch (error) {
+    throw kafkaFailure(error, cluster, String(topics));
+  } finally {
+    await brokers.disconnect();
+  }
+}
+
+async function matching(brokers: Brokers, pattern: RegExp): Promise<string[]> {
+  const names = (await brokers.metadata()).topicMetadata.map(({ topic }) => topic);
+  return names.filter((topic) => pattern.test(topic) && !topic.startsWith('__')).sort();
+}
+
+async function partitionsOf(brokers: Brokers, topic: string): Promise<Range[]> {
+  const partitions = brokers.findTopicPartitionMetadata(topic).map(({ partitionId }) => ({ partition: partitionId }));
+  const edge = async (fromBeginning: boolean) => {
+    const [reply] = await brokers.fetchTopicsOffset([{ topic, partitions, fromBeginning }]);
+    return (partition: number) => {
+      const offset = BigInt(reply?.partitions.find((found) => found.partition === partition)?.offset ?? -1);
+      if (offset >= 0n) return offset;
+      throw transientError('UNAVAILABLE', `Partition ${partition} of topic "${topic}" did not report its offsets.`);
+    };
+  };
+  const [startOf, endOf] = [await edge(true), await edge(false)];
+  const ranges = partitions.map(({ partition }) => ({
+    topic,
+    partition,
+    start: startOf(partition),
+    end: endOf(partition),
+  }));
+  return ranges.sort((a, b) => a.partition - b.partition);
+}
+
+async function* batchesOf(cluster: Cluster, ranges: readonly Range[], work: Workspace): AsyncGenerator<Batch> {
+  if (ranges.length === 0) return;
+  for await (const { path, rows, longestChunk } of spoolPieces(work, chunksOf(cluster, ranges, work.signal), 'csv')) {
+    const lineLimit = Math.max(SMALLEST_LINE_LIMIT, longestChunk + 1);
+    const sql = `SELECT from_base64(k) AS "key", from_base64(v) AS "value", t AS topic, p AS "partition", o AS "offset",
+        make_timestamptz(TRY(ms * 1000)) AS "timestamp"
+      FROM read_csv(${quoteText(path)}, auto_detect = false, header = false, delim = ',', quote = '', nullstr = '${NONE}',
+        max_line_size = ${lineLimit}, buffer_size = ${2 * lineLimit},
+        columns = {k: 'VARCHAR', v: 'VARCHAR', t: 'VARCHAR', p: 'INTEGER', o: 'BIGINT', ms: 'BIGINT'})`;
+    yield { sql, rows };
+  }
+}
+
+async function* chunksOf(cluster: Cluster, ranges: readonly Range[], signal: AbortSignal): AsyncGenerator<Chunk> {
+  const topics = [...new Set(ranges.map(({ topic }) => topic))];
+  const brokers = await openBrokers(cluster);
+  try {
+    await brokers.connect();
+    await brokers.addMultipleTargetTopics(topics);
+    for (const range of ranges) {
+      for await (const messages of fetchRange(brokers, range, signal)) {
+        yield { data: messages.map((message) => lineOf(message, range)).join(''), rows: messages.length };
+      }
+    }
+  } catch (error) {
+    throw kafkaFailure(error, cluster, topics.join());
+  } finally {
+    await brokers.disconnect();
+  }
+}
+
+function lineOf({ key, value, offset, timestamp = '-1' }: Message, { topic, partition }: Range): string {
+  const bytes = (part: Buffer | null) => part?.toString('base64') ?? NONE;
+  return `${bytes(key)},${bytes(value)},${topic},${partition},${offset},${timestamp === '-1' ? NONE : timestamp}\n`;
+}
