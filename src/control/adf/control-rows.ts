@@ -1,9 +1,8 @@
 import type { AdfOptions } from '../../model/adf-options';
 import { configError } from '../../model/failure';
 import { canonicalJson, isRecord } from '../../model/json';
-import { ObjectSpec } from '../../model/object';
 import { check, describeProblem } from '../../model/parse';
-import type { Definition } from '../../model/project';
+import { type Definition, ProjectFile, type WrittenProject } from '../../model/project';
 import { connectionOf } from './connections';
 import { keyAmong, type RawRow } from './fields';
 import type { Finding, Imported } from './findings';
@@ -21,41 +20,55 @@ export function importControlRows(rows: readonly RawRow[], options: AdfOptions):
   if (translated.every(({ adfId }) => adfId !== undefined)) translated.sort((a, b) => (a.adfId ?? 0) - (b.adfId ?? 0));
   blockSharedTargets(translated);
 
-  const findings: Finding[] = [];
-  const objects = withIds(translated).flatMap(([id, { definition, remarks }]) => {
-    findings.push(...remarks.map((remark) => ({ subject: id, ...remark })));
-    const parsed = check(ObjectSpec, { id, ...definition });
-    if (parsed.ok) return { id, ...definition, ...(remarks.some(({ blocking }) => blocking) && { enabled: false }) };
-    const reason = `is left out. ${parsed.problems.map(describeProblem).join(' ').slice(0, -1)}`;
-    findings.push({ subject: id, setting: 'The row', reason, blocking: true });
-    return [];
-  });
-
-  const connections = new Map<string, Definition>();
   const connectionRows = rows.filter(isConnectionRow);
-  for (const needed of translated.flatMap((row) => row.connections)) {
-    if (connections.has(needed.name)) continue;
-    const connection = connectionOf(needed, connectionRows);
-    connections.set(needed.name, connection.definition);
-    findings.push(...connection.findings);
+  const connections = new Map<string, ReturnType<typeof connectionOf>>();
+  const pipelines = new Map<string, Finding[]>();
+  const objects: NonNullable<WrittenProject['objects']> = [];
+  const findings: Finding[] = [];
+
+  for (const [id, row] of withIds(translated)) {
+    const { definition, remarks, trigger } = row;
+    const object = { id, ...definition, ...(remarks.some(({ blocking }) => blocking) && { enabled: false }) };
+    const needed = new Map(
+      row.connections.map((one) => [one.name, connections.get(one.name) ?? connectionOf(one, connectionRows)]),
+    );
+    findings.push(...remarks.map((remark) => ({ subject: id, ...remark })));
+
+    const alone = check(ProjectFile, { connections: definitionsOf(needed), objects: [object] });
+    if (!alone.ok) {
+      const reason = `is left out. ${alone.problems.map(describeProblem).join(' ').slice(0, -1)}`;
+      findings.push({ subject: id, setting: 'The row', reason, blocking: true });
+      continue;
+    }
+    objects.push(object);
+    for (const [name, connection] of needed) connections.set(name, connection);
+    if (typeof definition.pipeline === 'string')
+      pipelines.set(definition.pipeline, trigger ? [unscheduled(trigger)] : []);
   }
 
-  for (const subject of new Set(translated.flatMap(({ trigger }) => trigger ?? []))) {
-    const reason = "has its schedule outside the control table. Set the pipeline's `cron`";
-    findings.push({ subject, setting: 'The trigger', reason, blocking: false });
-  }
-  const pipelines = translated.flatMap(({ definition: { pipeline } }) =>
-    typeof pipeline === 'string' ? [pipeline] : [],
-  );
   return {
     project: {
-      connections: Object.fromEntries(connections),
-      pipelines: Object.fromEntries(pipelines.map((name) => [name, {}])),
+      connections: definitionsOf(connections),
+      pipelines: Object.fromEntries([...pipelines.keys()].map((name) => [name, {}])),
       objects,
     },
-    findings,
+    findings: [
+      ...[...connections.values()].flatMap((one) => one.findings),
+      ...[...pipelines.values()].flat(),
+      ...findings,
+    ],
   };
 }
+
+const definitionsOf = (connections: Map<string, { definition: Definition }>) =>
+  Object.fromEntries([...connections].map(([name, { definition }]) => [name, definition]));
+
+const unscheduled = (trigger: string): Finding => ({
+  subject: trigger,
+  setting: 'The trigger',
+  reason: "has its schedule outside the control table. Set the pipeline's `cron`",
+  blocking: false,
+});
 
 /** A script, or FOR JSON, leaves out a NULL. Only a table with no CopyEnabled at all has every row enabled. */
 function withEnabledColumn(rows: RawRow[]): RawRow[] {
