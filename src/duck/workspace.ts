@@ -116,6 +116,9 @@ function classify(error: unknown): unknown {
   if (!/^(?:Failed to [\w ]+: )?[A-Z][\w ]* Error: /.test(text)) return error;
   // DuckDB ends a message with the statement, which is Penstock's and not the user's.
   const message = text.replace(/\n+LINE \d+:[\s\S]*$/, '');
+  // Penstock's own SQL reports a bad value with error('CODE: message').
+  const [, code, raised] = /Invalid Input Error: ([A-Z][A-Z_]+): ([\s\S]*)/.exec(message) ?? [];
+  if (code && raised) return permanentError(code, raised, error);
   if (text.includes('Out of Memory Error')) return transientError('OUT_OF_MEMORY', message, error);
   if (text.includes('No space left on device')) return transientError('DISK_FULL', message, error);
   return permanentError(text.includes('Conversion Error') ? 'BAD_VALUE' : 'SQL_ERROR', message, error);

@@ -35,6 +35,12 @@ export const Connection = z.discriminatedUnion('type', [
     ...common,
   }),
   z.strictObject({
+    type: z.literal('sharing'),
+    endpoint: z.string().min(1).describe('The `endpoint` of a Delta Sharing profile.'),
+    token: Secret.describe("A reference to the setting that holds the profile's bearer token."),
+    ...common,
+  }),
+  z.strictObject({
     type: z.literal('kafka'),
     brokers: z.string().min(1).describe('host:port, separated by commas.'),
     tls: z.boolean().optional().describe('Connect over TLS.'),
@@ -50,6 +56,6 @@ export type ConnectionType = Connection['type'];
 export type ConnectionOf<T extends ConnectionType> = Extract<Connection, { type: T }>;
 
 /** The fields whose settings are hidden from logs, state and replies. */
-export const SECRET_FIELDS: ReadonlySet<string> = new Set(['connectionString', 'password']);
+export const SECRET_FIELDS: ReadonlySet<string> = new Set(['connectionString', 'password', 'token']);
 
 export const holdsFiles = ({ type }: Connection): boolean => type === 'folder' || type === 'blob';

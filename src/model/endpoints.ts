@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { fileSourceOptions } from './file-options';
-import { lakeSinkOptions } from './lake-options';
+import { lakeSinkOptions, lakeSourceOptions } from './lake-options';
 import { sqlSinkOptions, sqlSourceOptions } from './sql-options';
 
 const connection = z.string().min(1).describe('The name of a connection.');
@@ -9,6 +9,7 @@ export const SourceSpec = z.strictObject({
   connection,
   ...sqlSourceOptions,
   ...fileSourceOptions,
+  ...lakeSourceOptions,
   filter: z.string().min(1).optional().describe("A condition in the source's own SQL; for files, in DuckDB's."),
   types: z
     .record(z.string(), z.string())

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { LoadSpec } from './copy';
 import { Duration } from './duration';
 import { SinkSpec, SourceSpec } from './endpoints';
+import { FlowRef } from './flow';
 
 export const DEFAULT_PIPELINE = 'default';
 
@@ -30,6 +31,7 @@ export const ObjectSpec = z.strictObject({
   source: SourceSpec.optional(),
   sink: SinkSpec.optional(),
   load: LoadSpec.prefault({}),
+  flow: FlowRef.optional().describe('Makes this a bronze or silver flow. `penstock onboard` writes it.'),
 });
 export type ObjectSpec = z.output<typeof ObjectSpec>;
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Connection, DEFAULT_CONCURRENCY, MAX_CONCURRENCY } from './connection';
+import { ControlSpec } from './control-options';
 import { SinkSpec, SourceSpec } from './endpoints';
 import { Id, ObjectSpec } from './object';
 import { PipelineSpec } from './pipeline';
@@ -19,6 +20,7 @@ export const AppOptions = z.strictObject({
     .default(DEFAULT_CONCURRENCY)
     .describe('The most loads at once, across all runs and hosts.'),
   retentionDays: z.int().min(1).default(45).describe('How long finished runs and their histories are kept.'),
+  control: ControlSpec.optional().describe('Keeps the control table in a database.'),
   defaults: z.record(z.string(), z.unknown()).default({}),
 });
 export type AppOptions = z.output<typeof AppOptions>;
@@ -43,3 +45,9 @@ export interface WrittenProject {
 
 /** An object, connection or pipeline as someone wrote it, not yet checked. */
 export type Definition = Record<string, unknown>;
+
+/** About 70,000 plain objects. */
+export const MAX_PROJECT_BYTES = 8 * 2 ** 20;
+
+/** The JSON Schema that gives editors completion for penstock.yaml. */
+export const projectJsonSchema = () => z.toJSONSchema(ProjectFile, { io: 'input', target: 'draft-7', reused: 'ref' });

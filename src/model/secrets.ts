@@ -36,6 +36,13 @@ export function rememberSecret(value: string): void {
 export function resolveReferences(text: string, settings: Settings, where: string): string {
   return text.replace(REFERENCE, (_reference, name: string) => {
     const value = settings[name];
+    // The platform leaves a Key Vault reference as it is when it cannot read the secret.
+    if (value?.startsWith('@Microsoft.KeyVault(')) {
+      throw configError(
+        'SETTING_MISSING',
+        `${where} refers to the setting ${name}, which Key Vault did not give. Check that the secret exists.`,
+      );
+    }
     if (value) return value;
     throw configError(
       'SETTING_MISSING',

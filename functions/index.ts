@@ -1,0 +1,5 @@
+// The Function App's one entry point. Importing a module registers its functions.
+import './activities';
+import './http';
+import './orchestrations';
+import './timers';

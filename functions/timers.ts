@@ -1,0 +1,19 @@
+import { app } from '@azure/functions';
+import { purgeOldRuns } from '../src/runs/housekeeping';
+import { tick } from '../src/runs/tick';
+import { engineInput, invoke } from './invocation';
+
+/** A timer can fire a moment early, and would then miss the minute that it is for. */
+const EARLY_MS = 2000;
+
+app.timer('tick', {
+  schedule: '0 * * * * *',
+  extraInputs: [engineInput],
+  handler: (_timer, context) => invoke(context, (penstock) => tick(penstock, Date.now() + EARLY_MS)),
+});
+
+app.timer('housekeeping', {
+  schedule: '30 17 3 * * *',
+  extraInputs: [engineInput],
+  handler: (_timer, context) => invoke(context, (penstock) => purgeOldRuns(penstock, Date.now())),
+});

@@ -1,0 +1,40 @@
+import type { z } from 'zod';
+import type { App } from '../app/app';
+
+export interface Call<Query, Body> {
+  app: App;
+  /** The `{name}` parts of the path. */
+  param(name: string): string;
+  query: Query;
+  body: Body;
+  /** Who is calling. */
+  by: string;
+}
+
+export interface Route<
+  Query extends z.ZodObject = z.ZodObject,
+  Body extends z.ZodType = z.ZodType,
+  Reply extends z.ZodType = z.ZodType,
+> {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** Below /api/, as in `runs/{id}`. */
+  path: string;
+  summary: string;
+  query?: Query;
+  body?: Body;
+  reply: Reply;
+  /** 200 by default, and 202 where the work goes on after the reply. */
+  status?: 202;
+  /** The largest body it takes, where the default is too small. */
+  maxBytes?: number;
+  handle(call: Call<z.output<Query>, z.output<Body>>): Promise<z.output<Reply>>;
+  /** What the call changed, for the audit log. */
+  changed?(call: Call<z.output<Query>, z.output<Body>>, reply: z.output<Reply>): string | undefined;
+}
+
+/** Declares a route, with the handler's types inferred from its schemas. */
+export function route<Query extends z.ZodObject, Body extends z.ZodType, Reply extends z.ZodType>(
+  declared: Route<Query, Body, Reply>,
+): Route {
+  return declared;
+}

@@ -1,0 +1,7 @@
+import type { Route } from '../route';
+import { objectRoutes } from './objects';
+import { projectRoutes } from './project';
+import { runRoutes } from './runs';
+import { serviceRoutes } from './service';
+
+export const routes: readonly Route[] = [...runRoutes, ...objectRoutes, ...projectRoutes, ...serviceRoutes];

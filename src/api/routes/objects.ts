@@ -1,0 +1,192 @@
+import { z } from 'zod';
+import type { App } from '../../app/app';
+import { applyProject } from '../../app/apply';
+import { checkRow, readInventory, readObject, requireRow } from '../../app/inventory';
+import { withLoader } from '../../app/object-context';
+import { configError, conflictError } from '../../model/failure';
+import { isRecord } from '../../model/json';
+import type { Definition } from '../../model/project';
+import { ErrorView, ItemView } from '../../model/run';
+import { byPriority, type Listed } from '../../plan/inventory';
+import type { ObjectState } from '../../state/object-log';
+import { Next, pageOf, pageQuery } from '../paging';
+import { route } from '../route';
+
+const WrittenObject = z.record(z.string(), z.unknown()).describe('The keys of an object in penstock.yaml.');
+const Load = ItemView.extend({ runId: z.string() });
+
+export const ObjectSummary = z.object({
+  id: z.string(),
+  kind: z.string().optional(),
+  enabled: z.boolean(),
+  pipeline: z.string(),
+  priority: z.number(),
+  dependsOn: z.array(z.string()),
+  error: ErrorView.optional().describe('What is wrong with its row.'),
+  watermark: z.string().optional().describe('As mirrored after its last load.'),
+  succeededAt: z.string().optional(),
+  last: Load.optional(),
+});
+const ObjectView = ObjectSummary.extend({ definition: WrittenObject });
+
+export const Checkpoint = z.object({
+  object: z.string(),
+  watermark: z.string().nullable().describe('As committed in the target.'),
+  columns: z
+    .array(z.object({ name: z.string(), type: z.string() }))
+    .optional()
+    .describe("The target's."),
+});
+
+export function summariseObject(
+  { id, kind, enabled, pipeline, priority, inputs, error }: Listed,
+  state: ObjectState | undefined,
+): z.output<typeof ObjectSummary> {
+  const { watermark, succeededAt, last } = state ?? {};
+  return { id, kind, enabled, pipeline, priority, dependsOn: inputs, error, watermark, succeededAt, last };
+}
+
+async function viewObject(app: App, id: string): Promise<z.output<typeof ObjectView>> {
+  const [row, configuration, state] = await Promise.all([
+    requireRow(app, id),
+    app.catalog.read(),
+    app.state.objects.latest(id),
+  ]);
+  return { ...summariseObject(checkRow(row, configuration), state), definition: row.definition };
+}
+
+async function putObject(app: App, id: string, definition: Definition) {
+  if ((definition.id ?? id) !== id)
+    throw configError('BAD_REQUEST', "id: differs from the path. An object's id cannot be changed.");
+  await applyProject(app, { objects: [{ ...definition, id }] }, { partial: true });
+  return viewObject(app, id);
+}
+
+/** JSON Merge Patch: maps merge, and null removes a key. */
+function patched(target: unknown, patch: unknown): unknown {
+  if (!isRecord(patch)) return patch;
+  const base = isRecord(target) ? target : {};
+  const changed = Object.entries(patch).map(([key, value]) => [key, patched(base[key], value)] as const);
+  return Object.fromEntries([...new Map([...Object.entries(base), ...changed])].filter(([key]) => patch[key] !== null));
+}
+
+async function inspect(app: App, id: string): Promise<z.output<typeof Checkpoint>> {
+  const { spec, configuration } = await readObject(app, id);
+  const found = await withLoader(app, spec, configuration, async (loader, context) => loader.inspect?.(context));
+  return {
+    object: id,
+    watermark: found?.checkpoint ?? null,
+    columns: found?.columns?.map(({ name, type }) => ({ name, type })),
+  };
+}
+
+export const objectRoutes = [
+  route({
+    method: 'GET',
+    path: 'objects',
+    summary: 'List the objects of the control table, each with its latest load',
+    query: z.strictObject({
+      ...pageQuery(1000, 5000),
+      pipeline: z.string().optional().describe('Only this pipeline.'),
+      search: z.string().optional().describe('Only ids that hold this.'),
+    }),
+    reply: z.object({ objects: z.array(ObjectSummary), total: z.number(), next: Next }),
+    async handle({ app, query }) {
+      const [{ inventory }, latest] = await Promise.all([readInventory(app), app.state.objects.allLatest()]);
+      const search = query.search?.toLowerCase() ?? '';
+      const matching = inventory.filter(
+        ({ id, pipeline }) => id.toLowerCase().includes(search) && (query.pipeline ?? pipeline) === pipeline,
+      );
+      const { page, next } = pageOf(matching.sort(byPriority), query);
+      return {
+        objects: page.map((listed) => summariseObject(listed, latest.get(listed.id))),
+        total: matching.length,
+        next,
+      };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: 'objects/{id}',
+    summary: 'Get an object with its definition',
+    reply: ObjectView,
+    handle: ({ app, param }) => viewObject(app, param('id')),
+  }),
+  route({
+    method: 'PUT',
+    path: 'objects/{id}',
+    summary: 'Add or replace an object',
+    body: WrittenObject,
+    reply: ObjectView,
+    handle: ({ app, param, body }) => putObject(app, param('id'), body),
+    changed: ({ param }) => `Wrote object "${param('id')}"`,
+  }),
+  route({
+    method: 'PATCH',
+    path: 'objects/{id}',
+    summary: 'Change some keys of an object, such as `enabled`; null removes a key',
+    body: WrittenObject,
+    reply: ObjectView,
+    async handle({ app, param, body }) {
+      const row = await requireRow(app, param('id'));
+      if (row.problem !== undefined)
+        throw conflictError('INVALID_ROW', `The row cannot be read, so replace it whole. ${row.problem}`);
+      const definition = patched(row.definition, body) as Definition;
+      if (body.enabled !== false || Object.keys(body).length > 1) return putObject(app, row.id, definition);
+      // An invalid row is just what someone may need to switch off.
+      await (await app.control()).put([{ ...row, definition }]);
+      return viewObject(app, row.id);
+    },
+    changed: ({ param, body }) => `Changed object "${param('id')}": ${JSON.stringify(body).slice(0, 500)}`,
+  }),
+  route({
+    method: 'DELETE',
+    path: 'objects/{id}',
+    summary: 'Remove an object from the control table; its target stays',
+    reply: z.object({ id: z.string() }),
+    async handle({ app, param }) {
+      const { id } = await requireRow(app, param('id'));
+      const dependent = (await readInventory(app)).inventory.find(
+        (other) => other.id !== id && other.inputs.includes(id),
+      );
+      if (dependent)
+        throw conflictError('OBJECT_IN_USE', `"${dependent.id}" depends on "${id}". Change or remove it first.`);
+      await (await app.control()).remove([id]);
+      return { id };
+    },
+    changed: ({ param }) => `Removed object "${param('id')}"`,
+  }),
+  route({
+    method: 'GET',
+    path: 'objects/{id}/loads',
+    summary: "List an object's latest loads, newest first",
+    query: z.strictObject({ limit: pageQuery(50, 1000).limit }),
+    reply: z.object({ loads: z.array(Load) }),
+    handle: async ({ app, param, query }) => ({ loads: await app.state.objects.history(param('id'), query.limit) }),
+  }),
+  route({
+    method: 'GET',
+    path: 'objects/{id}/watermark',
+    summary: "Show an object's watermark, read from its target",
+    reply: Checkpoint,
+    handle: ({ app, param }) => inspect(app, param('id')),
+  }),
+  route({
+    method: 'POST',
+    path: 'objects/{id}/watermark/reset',
+    summary: 'Make the next load start over, or from a given watermark, without doubling any row',
+    body: z.strictObject({ to: z.string().min(1).optional().describe('Load again what is above this value.') }),
+    reply: Checkpoint,
+    async handle({ app, param, body }) {
+      const { spec, configuration } = await readObject(app, param('id'));
+      await withLoader(app, spec, configuration, async (loader, context) => {
+        if (!loader.reset) throw configError('NO_WATERMARK', `Object "${spec.id}" has no watermark to reset.`);
+        await loader.reset(context, body.to);
+      });
+      const now = await inspect(app, spec.id);
+      await app.state.objects.setWatermark(spec.id, now.watermark ?? undefined);
+      return now;
+    },
+    changed: ({ param, body }) => `Reset the watermark of "${param('id')}" to ${body.to ?? 'the start'}`,
+  }),
+];

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { applyProject, Change, overlay } from '../../app/apply';
+import { discover, Proposal } from '../../app/discover';
+import { validate, Validation } from '../../app/validate';
+import { MAX_PROJECT_BYTES, type WrittenProject } from '../../model/project';
+import { Selection } from '../../model/run';
+import { route } from '../route';
+
+const Project = z
+  .record(z.string(), z.unknown())
+  .transform((project) => project as WrittenProject)
+  .describe('penstock.yaml, as JSON.');
+
+export const projectRoutes = [
+  route({
+    method: 'POST',
+    path: 'apply',
+    summary: 'Upsert a project into the control, connection and pipeline tables',
+    maxBytes: MAX_PROJECT_BYTES,
+    body: z.strictObject({
+      project: Project,
+      prune: z.boolean().optional().describe('Remove the rows that the project does not have.'),
+      dryRun: z.boolean().optional().describe('Only say what would change.'),
+    }),
+    reply: z.object({ changes: z.array(Change) }),
+    handle: async ({ app, body: { project, ...options } }) => ({ changes: await applyProject(app, project, options) }),
+    changed({ body }, { changes }) {
+      const made = changes
+        .filter(({ action }) => action !== 'keep')
+        .map(({ action, type, name }) => `${action} ${type} ${name}`);
+      return body.dryRun || made.length === 0
+        ? undefined
+        : `Applied ${made.length} changes: ${made.join(', ').slice(0, 4000)}`;
+    },
+  }),
+  route({
+    method: 'POST',
+    path: 'validate',
+    summary: 'Check objects against their live sources and targets, without writing',
+    maxBytes: MAX_PROJECT_BYTES,
+    body: Selection.extend({ project: Project.optional() }),
+    reply: Validation,
+    handle: ({ app, body }) => validate(app, body, body.project),
+  }),
+  route({
+    method: 'POST',
+    path: 'discover',
+    summary: "Propose a row for each of a connection's tables",
+    maxBytes: MAX_PROJECT_BYTES,
+    body: z.strictObject({
+      connection: z.string(),
+      tables: z.string().max(200).optional().describe('A pattern, such as sales.* or *_log.'),
+      project: Project.optional(),
+    }),
+    reply: z.object({ proposals: z.array(Proposal) }),
+    async handle({ app, body }) {
+      const configuration = body.project ? (await overlay(app, body.project)).configuration : await app.catalog.read();
+      return { proposals: await discover(app, configuration, body.connection, body.tables) };
+    },
+  }),
+  route({
+    method: 'POST',
+    path: 'query',
+    summary: "Run a DuckDB SELECT over the objects' lake outputs",
+    body: z.strictObject({ sql: z.string().min(1) }),
+    reply: z.object({ rows: z.array(z.record(z.string(), z.unknown())) }),
+    handle: async ({ app, body }) => ({ rows: await (await import('../../app/query')).query(app, body.sql) }),
+  }),
+];

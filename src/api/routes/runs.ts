@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { ItemStatus, RunSummary, RunView, Selection } from '../../model/run';
+import { PlanView, previewPlan } from '../../runs/preview';
+import { listRuns, viewRun } from '../../runs/read-run';
+import { reapRuns } from '../../runs/reap';
+import { cancelRun, checkSelection, rerun, startRun } from '../../runs/start-run';
+import { Next, pageQuery } from '../paging';
+import { route } from '../route';
+
+export const Accepted = z.object({ runId: z.string(), statusUrl: z.string() });
+export const accepted = (runId: string) => ({ runId, statusUrl: `/api/runs/${runId}` });
+
+export const runRoutes = [
+  route({
+    method: 'POST',
+    path: 'runs',
+    summary: 'Start a run of every enabled object, one pipeline, or some objects',
+    body: Selection,
+    reply: Accepted,
+    status: 202,
+    handle: async ({ app, body, by }) => accepted(await startRun(app, body, by)),
+    changed: (_call, { runId }) => `Started run ${runId}`,
+  }),
+  route({
+    method: 'GET',
+    path: 'runs',
+    summary: 'List runs, newest first',
+    query: z.strictObject(pageQuery(50, 500)),
+    reply: z.object({ runs: z.array(RunSummary), next: Next }),
+    async handle({ app, query }) {
+      await reapRuns(app);
+      return listRuns(app, query.limit, query.after);
+    },
+  }),
+  route({
+    method: 'GET',
+    path: 'runs/{id}',
+    summary: 'Get a run with its items',
+    query: z.strictObject({
+      limit: z.coerce
+        .number()
+        .int()
+        .min(0)
+        .optional()
+        .describe('The most items; all by default, and 0 for progress alone.'),
+      after: z.coerce.number().int().min(0).optional().describe("The last page's `next`."),
+      status: ItemStatus.optional().describe('Only items with this status.'),
+      search: z.string().optional().describe("Only items whose object's id holds this."),
+    }),
+    reply: RunView,
+    async handle({ app, param, query }) {
+      await reapRuns(app);
+      return viewRun(app, await app.state.runs.get(param('id')), query);
+    },
+  }),
+  route({
+    method: 'POST',
+    path: 'runs/{id}/rerun',
+    summary: 'Start a run of what did not succeed in this one',
+    body: z.strictObject({}),
+    reply: Accepted,
+    status: 202,
+    handle: async ({ app, param, by }) => accepted(await rerun(app, param('id'), by)),
+    changed: ({ param }, { runId }) => `Reran ${param('id')} as ${runId}`,
+  }),
+  route({
+    method: 'POST',
+    path: 'runs/{id}/cancel',
+    summary: 'Cancel a run; loads that have not committed leave their targets as they were',
+    body: z.strictObject({}),
+    reply: Accepted,
+    status: 202,
+    async handle({ app, param, by }) {
+      await cancelRun(app, param('id'), by);
+      return accepted(param('id'));
+    },
+    changed: ({ param }) => `Cancelled run ${param('id')}`,
+  }),
+  route({
+    method: 'POST',
+    path: 'plan',
+    summary: 'Show what a run would do, without doing it',
+    body: Selection,
+    reply: PlanView,
+    async handle({ app, body }) {
+      await checkSelection(app, body);
+      return previewPlan(app, body);
+    },
+  }),
+];

@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import { AuditEntry } from '../../state/audit-log';
+import { Next, pageQuery } from '../paging';
+import { route } from '../route';
+
+export const serviceRoutes = [
+  route({
+    method: 'GET',
+    path: 'health',
+    summary: 'Check that the app can reach its storage and control table; answers 503 when it cannot',
+    reply: z.object({ status: z.literal('ok'), activeRuns: z.number() }),
+    async handle({ app }) {
+      const [active] = await Promise.all([
+        app.state.runs.active.list(),
+        app.files.stat('health'),
+        (await app.control()).page(1),
+      ]);
+      return { status: 'ok' as const, activeRuns: active.length };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: 'changes',
+    summary: 'List who changed what, newest first',
+    query: z.strictObject(pageQuery(100, 1000)),
+    reply: z.object({ changes: z.array(AuditEntry), next: Next }),
+    handle: ({ app, query }) => app.state.audit.list(query.limit, query.after),
+  }),
+];

@@ -1,0 +1,97 @@
+import type { z } from 'zod';
+import type { App } from '../app/app';
+import { configError, type FailureKind, PenstockError, toFailure } from '../model/failure';
+import { parse } from '../model/parse';
+import { redact } from '../model/secrets';
+import { authorise } from './access';
+import { type ApiRequest, readBody } from './request';
+import type { Route } from './route';
+import { routes } from './routes';
+
+const STATUS_OF_KIND: Record<FailureKind, number> = {
+  config: 400,
+  notFound: 404,
+  conflict: 409,
+  permanent: 422,
+  transient: 503,
+};
+const STATUS_OF_CODE: Record<string, number> = {
+  UNAUTHORISED: 401,
+  FORBIDDEN: 403,
+  METHOD_NOT_ALLOWED: 405,
+  BODY_TOO_LARGE: 413,
+  UNEXPECTED: 500,
+};
+const HEADERS = {
+  'content-type': 'application/json',
+  'cache-control': 'no-store',
+  'x-content-type-options': 'nosniff',
+};
+
+export interface ApiReply {
+  status: number;
+  headers: Record<string, string>;
+  body: string;
+}
+
+/** Answers one request. A failure is `{ error: { code, message } }`. */
+export async function serve(app: App, request: ApiRequest): Promise<ApiReply> {
+  const url = new URL(request.url);
+  try {
+    const by = authorise(request, url, app);
+    const { route, params } = match(request.method, url.pathname);
+    const call = {
+      app,
+      by,
+      param: (name: string) => params.get(name) ?? '',
+      query: route.query ? parse(route.query, queryOf(url), 'The query string', 'BAD_REQUEST') : {},
+      body:
+        route.body &&
+        parse<z.ZodType>(route.body, await readBody(request, route.maxBytes), 'The request', 'BAD_REQUEST'),
+    };
+    const reply = await route.handle(call);
+    const change = route.changed?.(call, reply);
+    if (change !== undefined) await app.state.audit.record(by, change);
+    return { status: route.status ?? 200, headers: HEADERS, body: JSON.stringify(reply) };
+  } catch (thrown) {
+    const { kind, code, message } = toFailure(thrown);
+    const status = STATUS_OF_CODE[code] ?? STATUS_OF_KIND[kind];
+    if (status >= 500)
+      app.log('error', 'request.failed', {
+        path: url.pathname,
+        code,
+        message,
+        stack: (thrown as Error | undefined)?.stack,
+      });
+    return { status, headers: HEADERS, body: JSON.stringify({ error: { code, message: redact(message) } }) };
+  }
+}
+
+/** `code` is where the Functions host also accepts a key, and is not the route's to read. */
+const queryOf = (url: URL) =>
+  Object.fromEntries([...url.searchParams].filter(([name, value]) => name !== 'code' && value !== ''));
+
+function match(method: string, pathname: string): { route: Route; params: Map<string, string> } {
+  const segments = pathname
+    .replace(/^\/api\/?|\/$/gi, '')
+    .split('/')
+    .map(decodeSegment);
+  const found = routes.flatMap((route) => {
+    const pattern = route.path.split('/');
+    const fits =
+      pattern.length === segments.length && pattern.every((part, at) => part.startsWith('{') || part === segments[at]);
+    return fits ? { route, params: new Map(pattern.map((part, at) => [part.slice(1, -1), segments[at] ?? ''])) } : [];
+  });
+  const exact = found.find(({ route }) => route.method === method);
+  if (exact) return exact;
+  if (found.length === 0) throw new PenstockError('notFound', 'NO_SUCH_ROUTE', `There is no route ${pathname}.`);
+  throw configError('METHOD_NOT_ALLOWED', `${pathname} takes ${found.map(({ route }) => route.method).join(' or ')}.`);
+}
+
+function decodeSegment(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    throw configError('BAD_REQUEST', `The path has a broken escape in "${segment}".`);
+  }
+}

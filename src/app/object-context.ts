@@ -1,0 +1,49 @@
+import { createHash } from 'node:crypto';
+import { Places } from '../connectors/places';
+import { type Configuration, requireConnection } from '../control/catalog';
+import { withWorkspace, type Workspace } from '../duck/workspace';
+import type { Loader, ObjectContext } from '../loads/kind';
+import { kindOf } from '../loads/registry';
+import type { ObjectSpec } from '../model/object';
+import type { Services } from './app';
+import { readInventory } from './inventory';
+
+type Surroundings = Pick<Configuration, 'connections' | 'pipelines'>;
+
+export function placesOf(services: Services, configuration: Pick<Configuration, 'connections'>): Places {
+  return new Places(services.pool, (name) => requireConnection(configuration, name));
+}
+
+export function objectContext(
+  services: Services,
+  object: ObjectSpec,
+  around: Surroundings,
+  work: Workspace,
+): ObjectContext {
+  let objects: Promise<ObjectSpec[]> | undefined;
+  return {
+    object,
+    work,
+    places: placesOf(services, around),
+    files: services.files.within(`objects/${createHash('sha256').update(object.id).digest('hex').slice(0, 20)}`),
+    timeZone: around.pipelines[object.pipeline]?.value?.timeZone ?? 'UTC',
+    settings: services.settings,
+    projectFolder: services.projectFolder,
+    objects: () =>
+      (objects ??= readInventory(services).then(({ inventory }) =>
+        inventory.flatMap(({ spec, error }) => (spec && !error ? spec : [])),
+      )),
+    outputsOf: (other) => kindOf(other).outputs(other),
+  };
+}
+
+/** Calls an object's loader outside a run. */
+export async function withLoader<T>(
+  services: Services,
+  object: ObjectSpec,
+  around: Surroundings,
+  action: (loader: Loader, context: ObjectContext) => Promise<T>,
+): Promise<T> {
+  const loader = await kindOf(object).loader();
+  return withWorkspace((work) => action(loader, objectContext(services, object, around, work)));
+}

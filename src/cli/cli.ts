@@ -1,0 +1,119 @@
+import type { Command } from 'commander';
+import type { Change } from '../app/apply';
+import type { ApiClient } from '../client/api-client';
+import type { LocalApp } from '../client/local-app';
+import { appliedState, markApplied, PROJECT_FILE, readSettings, requireProject } from '../client/project-folder';
+import type { WrittenProject } from '../model/project';
+
+export const EXIT = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;
+
+interface GlobalOptions {
+  project: string;
+  json?: boolean;
+  url?: string;
+  key?: string;
+  debug?: boolean;
+}
+
+/** What a command works with: the app, the project and the terminal. */
+export class Cli {
+  private started?: Promise<LocalApp>;
+  /** The deployed app's address, if the command is for one. */
+  readonly url: string | undefined;
+
+  constructor(readonly options: GlobalOptions) {
+    this.url = options.url ?? (process.env.PENSTOCK_URL || undefined);
+  }
+
+  /** The project's folder. Fails if it has no penstock.yaml. */
+  get folder(): string {
+    return requireProject(this.options.project);
+  }
+
+  async project(): Promise<WrittenProject> {
+    return (await import('../client/project-file')).readProjectFile(this.folder);
+  }
+
+  /** The API of the deployed app, or else of a local one. A project that was never applied to its own storage is. */
+  async api({ asItIs = false } = {}): Promise<ApiClient> {
+    if (this.url !== undefined) {
+      const { PENSTOCK_KEY, PENSTOCK_TOKEN } = process.env;
+      return (await import('../client/api-client')).remoteClient(this.url, {
+        key: this.options.key ?? PENSTOCK_KEY,
+        token: PENSTOCK_TOKEN,
+      });
+    }
+    const isFirstUse = this.started === undefined;
+    const { api, isEmbedded } = await this.localApp();
+    const applied = isEmbedded && isFirstUse && !asItIs ? appliedState(this.folder) : 'current';
+    if (applied === 'changed')
+      this.note(`${PROJECT_FILE} has changed since it was applied. \`penstock apply\` takes the changes in.`);
+    if (applied === 'never') await this.apply(await this.project());
+    return api;
+  }
+
+  async apply(
+    project: WrittenProject,
+    options: { prune?: boolean; dryRun?: boolean } = {},
+  ): Promise<{ changes: Change[] }> {
+    const reply = await (
+      await this.api({ asItIs: true })
+    ).post<{ changes: Change[] }>(['apply'], { project, ...options });
+    if (!options.dryRun && (await this.started)?.isEmbedded) markApplied(this.folder);
+    return reply;
+  }
+
+  /** The local app, which is started on first use and closed when the command ends. */
+  localApp(): Promise<LocalApp> {
+    const { folder } = this;
+    const log = (_level: string, message: string) => this.options.debug && this.note(message);
+    return (this.started ??= import('../client/local-app').then(({ startLocalApp }) =>
+      startLocalApp(folder, readSettings(folder), { log }),
+    ));
+  }
+
+  /** Prints the command's result: as JSON, or else as `text` words it. */
+  print<T>(result: T, text: (result: T) => string): void {
+    const output = this.options.json ? JSON.stringify(result, null, process.stdout.isTTY ? 2 : 0) : text(result);
+    if (output !== '') process.stdout.write(`${output}\n`);
+  }
+
+  /** Says something on stderr, where it does not mix with the result. */
+  note(message: string): void {
+    process.stderr.write(`${message}\n`);
+  }
+
+  async close(): Promise<void> {
+    await (await this.started?.catch(() => undefined))?.close();
+  }
+}
+
+/** Makes a command's action. The handler gets the command's arguments, then its options, and may return an exit code. */
+export function action<Args extends unknown[]>(handler: (cli: Cli, ...args: Args) => Promise<number | void>) {
+  return async (...args: unknown[]): Promise<void> => {
+    const cli = new Cli((args.at(-1) as Command).optsWithGlobals());
+    try {
+      process.exitCode = (await handler(cli, ...(args as Args))) ?? EXIT.ok;
+    } finally {
+      await cli.close();
+    }
+  };
+}
+
+export interface SelectionOptions {
+  pipeline?: string;
+  object?: string[];
+  asOf?: string;
+}
+
+/** Adds the options that choose objects. `selectionOf` turns them into a request's body. */
+export function withSelection(command: Command): Command {
+  return command
+    .option('--pipeline <name>', 'only this pipeline')
+    .option('--object <id>', 'only this object; may be repeated', (id: string, ids: string[] | undefined) => [
+      ...(ids ?? []),
+      id,
+    ]);
+}
+
+export const selectionOf = ({ pipeline, object, asOf }: SelectionOptions) => ({ pipeline, objects: object, asOf });

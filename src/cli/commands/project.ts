@@ -1,0 +1,92 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import type { Change } from '../../app/apply';
+import type { Proposal } from '../../app/discover';
+import type { Validation } from '../../app/validate';
+import { PROJECT_FILE } from '../../client/project-folder';
+import { action, type Cli, EXIT, selectionOf, type SelectionOptions, withSelection } from '../cli';
+import { plural, printable } from '../text';
+
+const SIGNS = { add: '+', update: '~', remove: '-', keep: ' ' };
+
+/** A deployed app can be asked about its own rows from any folder. */
+const projectIfAny = async (cli: Cli) =>
+  cli.url === undefined || existsSync(join(cli.options.project, PROJECT_FILE)) ? cli.project() : undefined;
+
+export function addProjectCommands(program: Command): void {
+  program
+    .command('discover [connection]')
+    .description("propose rows for a database's tables, with keys and watermarks")
+    .option('--tables <pattern>', 'only tables that match, such as sales.* or *_log')
+    .action(
+      action(async (cli, named: string | undefined, { tables }: { tables?: string }) => {
+        const project = await projectIfAny(cli);
+        const connection =
+          named ?? (project?.defaults as { source?: { connection?: string } } | undefined)?.source?.connection;
+        const api = await cli.api({ asItIs: true });
+        const { proposals } = await api.post<{ proposals: Proposal[] }>(['discover'], { connection, tables, project });
+        const { stringify } = await import('yaml');
+        const flow = (value: unknown) => stringify(value, { collectionStyle: 'flow', lineWidth: 0 }).trim();
+        cli.print(proposals, (all) =>
+          ['objects:', ...all.flatMap((proposal) => proposalLines(proposal, flow))].join('\n'),
+        );
+      }),
+    );
+
+  withSelection(program.command('validate'))
+    .description('check penstock.yaml and the control table against the live sources')
+    .action(
+      action(async (cli, options: SelectionOptions) => {
+        const body = { ...selectionOf(options), project: await projectIfAny(cli) };
+        const validation = await (await cli.api({ asItIs: true })).post<Validation>(['validate'], body);
+        cli.print(validation, validationText);
+        return validation.valid ? EXIT.ok : EXIT.usage;
+      }),
+    );
+
+  program
+    .command('apply')
+    .description('upsert penstock.yaml into the control and connection tables')
+    .option('--prune', 'also remove the rows that the file does not have')
+    .option('--dry-run', 'only print what would change')
+    .action(
+      action(async (cli, options: { prune?: boolean; dryRun?: boolean }) => {
+        cli.print(await cli.apply(await cli.project(), options), ({ changes }) => changesText(changes, options.dryRun));
+      }),
+    );
+}
+
+function proposalLines({ object, keys, watermarks }: Proposal, flow: (value: unknown) => string): string[] {
+  const hints = [
+    keys.length > 0 ? `keys: ${keys.join(', ')}` : 'no key',
+    ...(watermarks.length > 0 ? [`possible watermarks: ${watermarks.join(', ')}`] : []),
+  ];
+  const [id, ...rest] = Object.entries(object).map(([key, value]) => `${key}: ${flow(value)}`);
+  return [`  - ${id} # ${printable(hints.join('; '))}`, ...rest.map((line) => `    ${line}`)];
+}
+
+function validationText({ objects }: Validation): string {
+  const notes = objects.flatMap(({ object, error, warnings }) =>
+    [...(error ? [error.message] : []), ...warnings].map((note) => printable(`${object}: ${note}`)),
+  );
+  const invalid = objects.filter(({ error }) => error).length;
+  return [
+    ...notes,
+    `Checked ${plural(objects.length, 'object')}: ${invalid === 0 ? 'all are valid' : `${invalid} would fail`}.`,
+  ].join('\n');
+}
+
+function changesText(changes: Change[], isDryRun = false): string {
+  const made = changes.filter(({ action }) => action !== 'keep');
+  const kept = changes.length - made.length;
+  return [
+    made.map(({ action, type, name, fields }) =>
+      printable(`${SIGNS[action]} ${type} ${name}${fields ? `: ${fields.join(', ')}` : ''}`),
+    ),
+    kept > 0 ? `Kept ${plural(kept, 'row')} that ${PROJECT_FILE} does not have. --prune removes such rows.` : [],
+    made.length === 0 ? 'Nothing to change.' : `${isDryRun ? 'Would make' : 'Made'} ${plural(made.length, 'change')}.`,
+  ]
+    .flat()
+    .join('\n');
+}

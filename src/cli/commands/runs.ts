@@ -1,0 +1,53 @@
+import type { Command } from 'commander';
+import { followRun } from '../../client/follow-run';
+import type { RunSummary, RunView } from '../../model/run';
+import type { PlanView } from '../../runs/preview';
+import { action, selectionOf, type SelectionOptions, withSelection } from '../cli';
+import { planText, runListText, runText } from '../run-text';
+import { watchRun } from '../watch-run';
+
+const AS_OF = ['--as-of <time>', 'the time that decides which slices are due'] as const;
+
+export function addRunCommands(program: Command): void {
+  withSelection(program.command('plan'))
+    .description('show what a run would do')
+    .option(...AS_OF)
+    .action(
+      action(async (cli, options: SelectionOptions) => {
+        cli.print(await (await cli.api()).post<PlanView>(['plan'], selectionOf(options)), planText);
+      }),
+    );
+
+  withSelection(program.command('run'))
+    .description('run every enabled object, and every slice that is due, to the end')
+    .option(...AS_OF)
+    .action(action((cli, options: SelectionOptions) => watchRun(cli, ['runs'], selectionOf(options))));
+
+  program
+    .command('status [run]')
+    .description('list the latest runs, or show one')
+    .option('--limit <count>', 'how many runs to list', '20')
+    .action(
+      action(async (cli, runId: string | undefined, { limit }: { limit: string }) => {
+        const api = await cli.api({ asItIs: true });
+        if (runId === undefined) cli.print(await api.get<{ runs: RunSummary[] }>(['runs'], { limit }), runListText);
+        else cli.print(await api.get<RunView>(['runs', runId]), runText);
+      }),
+    );
+
+  program
+    .command('rerun <run>')
+    .description('run again what did not succeed in a run')
+    .action(action((cli, runId: string) => watchRun(cli, ['runs', runId, 'rerun'])));
+
+  program
+    .command('cancel <run>')
+    .description('cancel a run, and wait for it to stop')
+    .action(
+      action(async (cli, runId: string) => {
+        const api = await cli.api({ asItIs: true });
+        await api.post(['runs', runId, 'cancel']);
+        cli.print(await followRun(api, runId), runText);
+      }),
+    );
+}

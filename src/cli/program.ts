@@ -1,0 +1,36 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import { packageRoot } from '../local/package-root';
+import { addDevCommand } from './commands/dev';
+import { addInitCommand } from './commands/init';
+import { addObjectCommands } from './commands/objects';
+import { addPackageCommand } from './commands/package';
+import { addProjectCommands } from './commands/project';
+import { addRunCommands } from './commands/runs';
+
+/** Each adds its commands. They import only what is light, so that `--help` is quick. */
+const COMMANDS = [
+  addInitCommand,
+  addProjectCommands,
+  addRunCommands,
+  addObjectCommands,
+  addDevCommand,
+  addPackageCommand,
+];
+
+export function createProgram(): Command {
+  const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as { version: string };
+  const program = new Command('penstock')
+    .description('Loads the tables listed in a control table, each exactly once.')
+    .version(version)
+    .option('--project <dir>', 'the folder that holds penstock.yaml', '.')
+    .option('--json', 'print one JSON value on stdout')
+    .option('--url <url>', 'drive a deployed app instead; also PENSTOCK_URL')
+    .option('--key <key>', "the app's function key; PENSTOCK_KEY keeps it out of the shell's history")
+    .option('--debug', 'print logs and stacks on stderr')
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+  for (const add of COMMANDS) add(program);
+  return program;
+}

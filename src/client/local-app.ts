@@ -1,0 +1,48 @@
+import { openServices, type Services } from '../app/app';
+import { withServices } from '../app/current';
+import { useEmbeddedStorage } from '../local/embedded-storage';
+import { type LocalHost, type LocalHostOptions, startLocalHost } from '../local/host';
+import type { Settings } from '../model/secrets';
+import { RENEW_MS, renewOwnRuns } from '../runs/reap';
+import { hasOwnAccount } from '../storage/account';
+import { ApiClient } from './api-client';
+
+/** The Function App, running in this process for one project. */
+export interface LocalApp {
+  api: ApiClient;
+  host: LocalHost;
+  services: Services;
+  /** Its state is in the project's own Azurite. */
+  isEmbedded: boolean;
+  close(): Promise<void>;
+}
+
+export async function startLocalApp(
+  projectFolder: string,
+  settings: Settings,
+  options: Pick<LocalHostOptions, 'log' | 'record'> = {},
+): Promise<LocalApp> {
+  const storage = hasOwnAccount(settings) ? undefined : await useEmbeddedStorage(projectFolder);
+  try {
+    const all = storage ? { ...settings, AzureWebJobsStorage: storage.connectionString } : settings;
+    const services = openServices(all, { projectFolder, isLocal: true });
+    const host = await startLocalHost({ ...options, around: (invoke) => withServices(services, invoke) });
+    // A renewal that fails is made up for by the next.
+    const renewing = setInterval(() => void renewOwnRuns(services).catch(() => undefined), RENEW_MS).unref();
+    return {
+      api: new ApiClient('http://127.0.0.1', (request) => host.fetch(request)),
+      host,
+      services,
+      isEmbedded: storage !== undefined,
+      async close() {
+        clearInterval(renewing);
+        await host.stop();
+        await services.pool.close();
+        await storage?.release();
+      },
+    };
+  } catch (error) {
+    await storage?.release();
+    throw error;
+  }
+}

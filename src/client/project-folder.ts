@@ -1,0 +1,50 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { configError } from '../model/failure';
+import { isRecord } from '../model/json';
+import type { Settings } from '../model/secrets';
+
+export const PROJECT_FILE = 'penstock.yaml';
+const SETTINGS_FILE = 'local.settings.json';
+
+export function requireProject(folder: string): string {
+  if (existsSync(join(folder, PROJECT_FILE))) return resolve(folder);
+  throw configError(
+    'NO_PROJECT',
+    `${resolve(folder)} has no ${PROJECT_FILE}. Name the project with --project, or make one with \`penstock init\`.`,
+  );
+}
+
+/** The environment, over the `Values` of the project's local.settings.json: what `func start` would see. */
+export function readSettings(folder: string): Settings {
+  const path = join(folder, SETTINGS_FILE);
+  if (!existsSync(path)) return { ...process.env };
+  try {
+    const file: unknown = JSON.parse(new TextDecoder().decode(readFileSync(path)));
+    const values = isRecord(file) && isRecord(file.Values) ? file.Values : {};
+    return {
+      ...Object.fromEntries(Object.entries(values).map(([name, value]) => [name, String(value)])),
+      ...process.env,
+    };
+  } catch {
+    // The parser's message would quote the file, which holds secrets.
+    throw configError('BAD_SETTINGS', `${path} is not valid JSON. Check its double quotes, commas and braces.`);
+  }
+}
+
+const appliedPath = (folder: string) => join(folder, '.penstock', 'applied');
+const digestOf = (folder: string) =>
+  createHash('sha256')
+    .update(readFileSync(join(folder, PROJECT_FILE)))
+    .digest('hex');
+
+/** How penstock.yaml stands to the project's embedded storage. */
+export function appliedState(folder: string): 'never' | 'changed' | 'current' {
+  if (!existsSync(appliedPath(folder))) return 'never';
+  return readFileSync(appliedPath(folder), 'utf8') === digestOf(folder) ? 'current' : 'changed';
+}
+
+export function markApplied(folder: string): void {
+  writeFileSync(appliedPath(folder), digestOf(folder));
+}

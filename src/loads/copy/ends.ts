@@ -1,0 +1,68 @@
+import type { SinkSpec, SourceSpec } from '../../model/endpoints';
+import { configError } from '../../model/failure';
+import type { ObjectSpec } from '../../model/object';
+import type { SliceRange } from '../../model/run';
+import { fillPath, fixedPart, placeholdersIn } from '../../plan/path-template';
+
+const SLICE_TIME = /^(slice|window)(start|end)$/i;
+const SLICE_PARAMETER = /@(slice|window)(start|end)\b/i;
+
+/** A copy's source and sink as written, with the target's name filled in. */
+export function endsOf({ id, source, sink }: ObjectSpec): { source: SourceSpec; sink: SinkSpec } {
+  if (!source || !sink) throw configError('INVALID_ROW', `Object "${id}" needs a source and a sink.`);
+  return { source, sink: { ...sink, path: sink.path ?? id, table: sink.table ?? id } };
+}
+
+/** Where rows that are set aside go: a table beside the target. */
+export function rejectsOf(object: ObjectSpec): SinkSpec {
+  const { connection, schema, table, path = '' } = endsOf(object).sink;
+  const folder = placeholdersIn(path).length > 0 ? fixedPart(path) || object.id : path;
+  return { connection, schema, table: `${table}_rejected`, path: `${folder.replace(/\/$/, '')}_rejected` };
+}
+
+/** The ends of one load, with its times filled in. */
+export interface Ends {
+  source: SourceSpec;
+  sink: SinkSpec;
+  parameters: Record<string, string>;
+  /** Whose checkpoint the load commits. */
+  writer: string;
+  /** Set when the load's rows belong to one slice, and share their target with other slices' rows. */
+  ownSlice?: SliceRange;
+}
+
+export function endsAt(object: ObjectSpec, at: { asOf: string; slice?: SliceRange; timeZone: string }): Ends {
+  const { asOf, slice, timeZone } = at;
+  const { source, sink } = endsOf(object);
+  const parameters = {
+    RunStart: asOf,
+    ...(slice && { SliceStart: slice.start, SliceEnd: slice.end, WindowStart: slice.start, WindowEnd: slice.end }),
+  };
+  const fill = (path: string | undefined) => path && fillPath(path, parameters, timeZone);
+  const filled = {
+    source: { ...source, path: fill(source.path) },
+    sink: { ...sink, path: fill(sink.path) },
+    parameters,
+  };
+  if (object.load.mode === 'incremental') return { ...filled, writer: object.id };
+
+  const namesSlice = (path: string | undefined) => placeholdersIn(path).some((name) => SLICE_TIME.test(name));
+  const readsSlice = namesSlice(source.path) || SLICE_PARAMETER.test(`${source.query} ${source.filter}`);
+  // Where the next slice gets another path, and so did the last, the path alone keeps their rows apart.
+  const hasOwnPath = slice !== undefined && isOwnPath(sink.path ?? '', slice, asOf, timeZone);
+  if (slice && (object.load.mode === 'window' || readsSlice) && !hasOwnPath) {
+    return { ...filled, writer: `${object.id}@${slice.start}`, ownSlice: slice };
+  }
+  return { ...filled, writer: filled.sink.path === sink.path ? object.id : `${object.id}@${filled.sink.path}` };
+}
+
+function isOwnPath(template: string, slice: SliceRange, asOf: string, timeZone: string): boolean {
+  const [start, end] = [Date.parse(slice.start), Date.parse(slice.end)];
+  const pathOf = (from: number, to: number) => {
+    const [SliceStart, SliceEnd] = [new Date(from).toISOString(), new Date(to).toISOString()];
+    const times = { RunStart: asOf, SliceStart, SliceEnd, WindowStart: SliceStart, WindowEnd: SliceEnd };
+    return fillPath(template, times, timeZone);
+  };
+  const own = pathOf(start, end);
+  return own !== pathOf(start - 1000, start) && own !== pathOf(end, 2 * end - start);
+}

@@ -1,0 +1,78 @@
+import type { Write, WriteMode } from '../../connectors/sink';
+import type { Changes } from '../../connectors/source';
+import { type Column, requireColumn } from '../../model/column';
+import type { Condition } from '../../model/condition';
+import { configError } from '../../model/failure';
+import type { Conforming } from './conform';
+import { fitFields } from './drift';
+import type { Copy } from './open';
+import { type Field, projectFields, SLICE_COLUMN, targetName } from './projection';
+
+/** What a load does to the rows that its target already has, in the source's names. */
+export type Effect = { kind: 'add' } | { kind: 'replace' } | { kind: 'replaceWhere'; where: Condition[] };
+
+/** How a source's batches become a write to the target. */
+export interface Layout extends Conforming {
+  write: Write;
+}
+
+export async function layOut(
+  copy: Copy,
+  columns: readonly Column[],
+  effect: Effect,
+  changes?: Pick<Changes, 'keys' | 'deleteMarker'>,
+): Promise<Layout> {
+  const { load } = copy.context.object;
+  const isReplacing = effect.kind === 'replace' && !copy.ownSlice;
+  const fitted = fitFields(copy, await projectFields(copy, columns), isReplacing);
+  const named: Field[] = fitted.map((field) => ({ ...field, column: field.target }));
+  const inTarget = (name: string, setting: string) => {
+    const found = targetName(named, requireColumn(columns, name, setting).name);
+    if (found !== undefined) return found;
+    throw configError('COLUMN_MISSING', `${setting}: the column "${name}" must be among those that are copied.`);
+  };
+  const keys = (load.keys ?? changes?.keys)?.map((name) => inTarget(name, 'load.keys')) ?? [];
+  const deleteMarker = changes?.deleteMarker;
+
+  function modeOf(): WriteMode {
+    if (isReplacing) return { kind: 'replace' };
+    if (keys.length > 0) {
+      const orderBy = load.watermark?.flatMap(
+        (name) => targetName(named, requireColumn(columns, name, 'load.watermark').name) ?? [],
+      );
+      return { kind: 'upsert', keys, orderBy, deleteMarker };
+    }
+    if (copy.ownSlice && named.some(({ column }) => column.name === SLICE_COLUMN)) {
+      return { kind: 'replaceWhere', where: [{ of: [SLICE_COLUMN], is: '=', value: copy.ownSlice.start }] };
+    }
+    if (effect.kind !== 'replaceWhere') return { kind: 'append' };
+    const setting = load.watermark ? 'load.watermark' : 'load.column';
+    const where = effect.where.map((condition) => ({
+      ...condition,
+      of: condition.of.map((name) => inTarget(name, setting)),
+    }));
+    return { kind: 'replaceWhere', where };
+  }
+
+  const mode = modeOf();
+  return {
+    fields: fitted,
+    keys,
+    deleteMarker,
+    passed: mode.kind === 'upsert' && deleteMarker !== undefined ? [deleteMarker] : [],
+    setAside: load.onBadRow === 'setAside',
+    write: { columns: fitted.map(({ target }) => target), mode, keys: keys.length > 0 ? keys : undefined },
+  };
+}
+
+/** The source columns that a layout reads, together with `also`. Undefined means all of them. */
+export function columnsRead(
+  { fields }: Layout,
+  columns: readonly Column[],
+  also: readonly string[] = [],
+): string[] | undefined {
+  if (fields.some(({ expression }) => expression !== undefined)) return undefined;
+  const needed = new Set([...fields.map(({ source }) => source), ...also]);
+  const names = columns.map(({ name }) => name).filter((name) => needed.has(name));
+  return names.length === columns.length || names.length === 0 ? undefined : names;
+}

@@ -1,0 +1,56 @@
+import type { LoadEdge } from '../../model/lineage';
+import type { Loader, ObjectContext } from '../kind';
+import { endsOf } from './ends';
+import { layOut } from './layout';
+import { loadChanges } from './load-changes';
+import { loadTable } from './load-table';
+import { openCopy, presentOccasion } from './open';
+import { projectFields } from './projection';
+import { planRead } from './read-plan';
+import { resetCopy } from './reset';
+import { showState } from './state';
+
+const keepsOwnPosition = ({ object: { load } }: ObjectContext) => load.mode === 'incremental' && !load.watermark;
+
+export const copyLoader: Loader = {
+  async load(context) {
+    const copy = await openCopy(context, context);
+    if (copy.checkpoint?.token === context.token) {
+      const more = keepsOwnPosition(context);
+      return { kind: 'loaded', rows: copy.checkpoint.rows, bytes: 0, after: showState(copy.state), more };
+    }
+    return keepsOwnPosition(context) ? loadChanges(copy) : loadTable(copy);
+  },
+
+  async validate(context) {
+    const copy = await openCopy(context, presentOccasion(context));
+    const shape = await copy.from.describe();
+    const read = await planRead(copy, shape);
+    await layOut(copy, shape.columns, keepsOwnPosition(context) ? { kind: 'add' } : read.effect);
+    return read.nullsLeft ? [`${read.nullsLeft} rows have a NULL watermark, and will not be copied.`] : [];
+  },
+
+  async inspect(context) {
+    const { state, existing } = await openCopy(context, presentOccasion(context));
+    return { checkpoint: showState(state), columns: existing };
+  },
+
+  async edges(context) {
+    const copy = await openCopy(context, presentOccasion(context));
+    const { columns } = await copy.from.describe();
+    const { source, sink } = endsOf(context.object);
+    const names = columns.map(({ name }) => name);
+    const edges: LoadEdge[] = [];
+    for (const { column, expression, source: copied } of await projectFields(copy, columns)) {
+      const inputs =
+        expression === undefined
+          ? [copied ?? []].flat()
+          : await (await import('../../lineage/columns-in')).columnsIn(expression, 'duckdb', names);
+      const target = { place: sink, column: column.name };
+      edges.push(...inputs.map((name) => ({ source: { place: source, column: name }, target, expression })));
+    }
+    return edges;
+  },
+
+  reset: resetCopy,
+};

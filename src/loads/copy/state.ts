@@ -1,0 +1,57 @@
+import type { Checkpoint } from '../../connectors/sink';
+import type { Json } from '../../model/json';
+import { requireFormat } from '../../model/stored-format';
+
+const FORMAT_VERSION = 1;
+const MAX_SHOWN_CHARS = 200;
+
+/** Fingerprints of rows that are loaded but will be read again. A large set is a file in the app's container. */
+export type SeenSet = {
+  columns: string[];
+  hashes?: string;
+  file?: string;
+};
+
+export type Floor = { is: '>' | '>='; value: string };
+
+export type Watermark = {
+  of: string[];
+  /** The greatest value loaded. */
+  value?: string;
+  /** Rows from here up to `value` are read again, since more may have arrived among them. */
+  floor?: Floor;
+  /** The rows from `floor` up that are loaded. */
+  seen?: SeenSet;
+  /** The rows with a NULL watermark that are loaded. */
+  nulls?: SeenSet;
+  /** The watermark was moved back, so the next load replaces what the target holds above it. */
+  isRewound?: boolean;
+};
+
+/** What a copy keeps in its checkpoint. A checkpoint with neither a watermark nor a position means: load all anew. */
+export type CopyState = {
+  watermark?: Watermark;
+  /** A source's own position, such as the files seen. */
+  position?: Json;
+  /** The columns last loaded, kept under `drift: fail`. */
+  columns?: string[];
+};
+
+export function readState(checkpoint: Checkpoint | undefined): CopyState {
+  const { formatVersion, ...state } = (checkpoint?.state ?? {}) as CopyState & { formatVersion?: number };
+  requireFormat(formatVersion, FORMAT_VERSION, "The target's checkpoint");
+  return state;
+}
+
+export function storedState(state: CopyState): Json | undefined {
+  return Object.values(state).some((part) => part !== undefined)
+    ? { formatVersion: FORMAT_VERSION, ...state }
+    : undefined;
+}
+
+/** The checkpoint as people read it. */
+export function showState({ watermark, position }: CopyState): string | undefined {
+  if (position === undefined) return watermark?.value;
+  const text = typeof position === 'string' ? position : JSON.stringify(position);
+  return text.length > MAX_SHOWN_CHARS ? `${text.slice(0, MAX_SHOWN_CHARS)}…` : text;
+}

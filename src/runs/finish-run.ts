@@ -1,0 +1,53 @@
+import type { App } from '../app/app';
+import { type ErrorView, isFinished, type RunStatus, type Tally } from '../model/run';
+import { isoTime } from '../model/time';
+import type { Item } from '../state/items';
+import { readItems } from './read-run';
+import { recordEnd } from './record-end';
+import { errorView } from './transitions';
+
+const UNFINISHED = { code: 'HOST_LOST', message: 'The run ended before this item did. Rerun it.' };
+
+/** Ends a run, and every item that is still open. `error` says why it could not go on. Safe to repeat. */
+export async function finishRun(app: App, runId: string, error?: ErrorView): Promise<void> {
+  const run = await app.state.runs.find(runId);
+  if (run?.status === 'running') {
+    const items = (await readItems(app, runId))?.items ?? [];
+    const isCancelled = run.cancelledBy !== undefined;
+    await closeItems(app, runId, items, isCancelled ? undefined : errorView(error ?? UNFINISHED));
+
+    const tally: Tally = {};
+    for (const { state } of items) tally[state.status] = (tally[state.status] ?? 0) + 1;
+    const hasCancelled = isCancelled && (items.length === 0 || tally.cancelled !== undefined);
+    const status = hasCancelled ? 'cancelled' : statusOf(tally.succeeded ?? 0, items.length, error);
+    const rows = items.reduce((sum, { state }) => sum + state.rows, 0);
+    const ending = { status, tally, rows, finishedAt: isoTime(), error: error && errorView(error) };
+    await app.state.runs.updateRunning(runId, ending);
+    const level = status === 'failed' || status === 'partial' ? 'error' : 'info';
+    app.log(level, 'run.finished', { runId, pipeline: run.request.pipeline, ...ending });
+  }
+  await app.state.board.change((board) => delete board.runs[runId]);
+  await app.state.runs.active.remove([runId]);
+}
+
+function statusOf(succeeded: number, total: number, error: ErrorView | undefined): RunStatus {
+  if (succeeded === total && (total > 0 || !error)) return 'succeeded';
+  return succeeded > 0 ? 'partial' : 'failed';
+}
+
+/** Fails the open items with `error`, or with none cancels them. */
+async function closeItems(
+  app: App,
+  runId: string,
+  items: readonly Item[],
+  error: ErrorView | undefined,
+): Promise<void> {
+  const withParts = items.flatMap((item) => [item, ...(item.parts ?? [])]);
+  const unstored = withParts.filter(({ state, planned }) => !isFinished(state.status) || planned.error);
+  for (const item of unstored.filter(({ planned }) => !planned.error)) {
+    item.state = { ...item.state, status: error ? 'failed' : 'cancelled', error, retryAt: undefined };
+  }
+  for (const { state } of unstored) state.finishedAt = isoTime();
+  await app.state.items(runId).put(unstored.map(({ key, state }) => [key, state]));
+  await Promise.all(unstored.filter(({ partOf }) => !partOf).map((item) => recordEnd(app, runId, item)));
+}

@@ -1,0 +1,98 @@
+import type { App } from '../app/app';
+import { objectContext } from '../app/object-context';
+import { withWorkspace } from '../duck/workspace';
+import type { LoadContext, LoadOutcome } from '../loads/kind';
+import { kindOf } from '../loads/registry';
+import { durationMs } from '../model/duration';
+import { permanentError, toFailure, transientError } from '../model/failure';
+import type { ObjectSpec } from '../model/object';
+import { isFinished } from '../model/run';
+import type { Item, ItemState } from '../state/items';
+import type { Claim, ItemQueue } from './item-queue';
+import { recordEnd } from './record-end';
+import { afterFailure, afterOutcome, backOffMs, withWarnings } from './transitions';
+
+/** How long a load gets to stop by itself once it is told to. */
+const STOP_GRACE_MS = 15_000;
+
+/** Makes one attempt at a claimed item, and stores what became of it. */
+export async function loadItem(app: App, queue: ItemQueue, claim: Claim, object: ObjectSpec): Promise<void> {
+  const { item, held } = claim;
+  const warnings: string[] = [];
+  let state: ItemState;
+  try {
+    const outcome = await attempt(app, queue, claim, object, warnings);
+    state = afterOutcome(item.state, outcome, Date.now());
+  } catch (error) {
+    // What a stopped driver throws says less than why it was stopped.
+    const failure = toFailure(held.abort.signal.aborted ? held.abort.signal.reason : error);
+    const wait = backOffMs(object, failure, item.state.attempts);
+    state = afterFailure(item.state, failure, { startedAt: held.lease.startedAt, now: Date.now(), backOffMs: wait });
+    const stack = failure.code === 'UNEXPECTED' && error instanceof Error ? error.stack : undefined;
+    app.log('warn', 'attempt.failed', {
+      runId: queue.runId,
+      object: object.id,
+      ...state.error,
+      retryAt: state.retryAt,
+      stack,
+    });
+  }
+  const isStored = await queue.store(item, withWarnings(state, warnings));
+  if (isStored && isFinished(state.status) && !item.partOf)
+    await recordEnd(app, queue.runId, item, () => queue.control());
+}
+
+async function attempt(
+  app: App,
+  queue: ItemQueue,
+  { item, held }: Claim,
+  object: ObjectSpec,
+  warnings: string[],
+): Promise<LoadOutcome> {
+  // Attempts that fail are counted as they end. This catches the ones that take their process with them.
+  if (item.state.attempts - (item.state.failedAttempts?.length ?? 0) > object.retry.attempts + 1) {
+    throw permanentError(
+      'HOST_LOST',
+      'Its process died or timed out on every attempt. Split the load, or lower the cap.',
+    );
+  }
+  const loader = await kindOf(object).loader();
+  const load = withWorkspace(
+    (work) =>
+      loader.load({
+        ...objectContext(app, object, queue.plan, work),
+        runId: queue.runId,
+        asOf: queue.plan.asOf,
+        token: `${queue.runId}/${item.key}/${item.state.step}`,
+        slice: item.planned.slice,
+        split: splitOf(item),
+        progress: (rows) => (held.rows = rows),
+        warn: (message) => void warnings.push(message),
+      }),
+    held.abort.signal,
+  );
+  return untilStopped(load, held.abort, object.timeout);
+}
+
+function splitOf({ partOf, parts, state }: Item): LoadContext['split'] {
+  const split = partOf ? partOf.item.state.split : state.split;
+  if (!split) return undefined;
+  if (partOf) return { plan: split.plan, part: split.parts[partOf.index] ?? null };
+  return { plan: split.plan, outputs: (parts ?? []).map((part) => part.state.output ?? null) };
+}
+
+/** Stops a load at its timeout, and leaves behind one that does not stop. Its commit can no longer do harm. */
+function untilStopped<T>(load: Promise<T>, abort: AbortController, timeout: string | undefined): Promise<T> {
+  const timers: NodeJS.Timeout[] = [];
+  if (durationMs(timeout) > 0) {
+    const timedOut = () =>
+      abort.abort(transientError('TIMED_OUT', `The attempt took longer than its timeout of ${timeout}.`));
+    timers.push(setTimeout(timedOut, Math.min(durationMs(timeout), 2 ** 31 - 1)));
+  }
+  const abandoned = new Promise<never>((_resolve, reject) => {
+    abort.signal.addEventListener('abort', () =>
+      timers.push(setTimeout(reject, STOP_GRACE_MS, abort.signal.reason).unref()),
+    );
+  });
+  return Promise.race([load, abandoned]).finally(() => timers.forEach(clearTimeout));
+}

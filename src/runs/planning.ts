@@ -1,0 +1,111 @@
+import type { App, Services } from '../app/app';
+import { checkRows } from '../app/inventory';
+import type { Configuration } from '../control/catalog';
+import type { ControlRow } from '../control/control-table';
+import { configError } from '../model/failure';
+import { canonicalJson } from '../model/json';
+import type { RunRequest } from '../model/run';
+import type { Listed } from '../plan/inventory';
+import { MAX_ITEMS, type PlannedItem, type Split } from '../plan/plan';
+import { type LeftOut, planItems, selectObjects } from '../plan/select';
+import type { Item } from '../state/items';
+import type { FrozenPlan } from '../state/run-files';
+import { readItems } from './read-run';
+
+/** Staged parts grow stale, and are swept in the end, so a later rerun starts its load over. */
+const RESUMABLE_FOR_MS = 12 * 3_600_000;
+
+/** Saves one page of the control table for the run, and returns where the next starts. */
+export async function readControlPage(
+  app: App,
+  runId: string,
+  page: number,
+  from?: string,
+): Promise<string | undefined> {
+  const { rows, next } = await (await app.control()).page(app.pageSize, from);
+  await app.state.runFiles.saveControlPage(runId, page, rows);
+  return next;
+}
+
+/** Makes the run's plan from the pages read, and returns how many workers each page of the plan needs. */
+export async function freezePlan(app: App, runId: string, controlPages: number): Promise<number[]> {
+  const { runs, runFiles } = app.state;
+  const [run, configuration, ...pages] = await Promise.all([
+    runs.get(runId),
+    app.catalog.read(),
+    ...Array.from({ length: controlPages }, (_page, page) => runFiles.controlPage(runId, page)),
+  ]);
+  const made = await makePlan(app, pages.flat(), configuration, { ...run.request, asOf: run.asOf });
+  const { items, cap, pageSize, warnings } = await runFiles.freeze(runId, made.plan);
+  const tally = { failed: items.filter(({ error }) => error).length };
+  await runs.updateRunning(runId, { total: items.length, tally, warnings: warnings.length > 0 ? warnings : undefined });
+  app.log('info', 'run.planned', { runId, items: items.length });
+
+  return Array.from({ length: Math.ceil(items.length / pageSize) }, (_page, page) => {
+    const toLoad = items.slice(page * pageSize, (page + 1) * pageSize).filter(({ error }) => !error);
+    return toLoad.some(({ splits, resume }) => splits ?? resume) ? cap : Math.min(cap, toLoad.length);
+  });
+}
+
+/** What a run would do. `plan` prints the same value that a run freezes. */
+export async function makePlan(
+  services: Services,
+  rows: readonly ControlRow[],
+  { options, connections, pipelines }: Configuration,
+  request: RunRequest & { asOf: string },
+): Promise<{ plan: FrozenPlan; inventory: Listed[]; leftOut: LeftOut[] }> {
+  const inventory = checkRows(rows, { options, connections, pipelines });
+  const earlier = request.rerunOf === undefined ? undefined : await unsuccessful(services, request.rerunOf);
+  const selection = earlier ? { objects: earlier.items.map(({ planned }) => planned.object) } : request;
+  const { selected, leftOut } = selectObjects(inventory, selection, (name) => pipelines[name]?.value);
+  const objects = selected.flatMap(({ spec, error }) => (spec && !error ? spec : []));
+  const items = planItems(selected);
+  if (items.length > MAX_ITEMS) {
+    throw configError(
+      'LIMIT_EXCEEDED',
+      `A run holds at most ${MAX_ITEMS} items, and this has ${items.length}. Run one pipeline at a time.`,
+    );
+  }
+  const warnings = Object.values(pipelines).flatMap(({ problem }) => problem ?? []);
+  const plan = {
+    asOf: request.asOf,
+    cap: options.concurrency,
+    pageSize: services.pageSize,
+    connections,
+    pipelines,
+    objects,
+    items,
+    warnings,
+  };
+  if (earlier) resumeSplits(plan, earlier);
+  return { plan, inventory, leftOut };
+}
+
+interface Earlier {
+  plan: FrozenPlan;
+  items: Item[];
+}
+
+/** What did not succeed in a run. Undefined if it ended before it had a plan, so that all of it is to do. */
+async function unsuccessful(services: Services, runId: string): Promise<Earlier | undefined> {
+  const read = await readItems(services, runId);
+  return read && { plan: read.plan, items: read.items.filter(({ state }) => state.status !== 'succeeded') };
+}
+
+function resumeSplits(plan: FrozenPlan, earlier: Earlier): void {
+  const definitionIn = ({ objects }: FrozenPlan, id: string) =>
+    canonicalJson(objects.find((object) => object.id === id));
+  const isSame = (a: PlannedItem, b: PlannedItem) => a.object === b.object && a.slice?.start === b.slice?.start;
+  for (const { planned, state, parts } of earlier.items) {
+    if (!state.split || !parts || Date.now() - state.split.madeAt > RESUMABLE_FOR_MS) continue;
+    const item = plan.items.find((other) => isSame(other, planned));
+    if (!item || definitionIn(plan, item.object) !== definitionIn(earlier.plan, item.object)) continue;
+    const carried: Split['carried'] = {};
+    parts.forEach(({ state: { status, rows, bytes, output } }, index) => {
+      if (status === 'succeeded') carried[index] = { rows, bytes, output };
+    });
+    // If every part was loaded it was the commit that failed, and the same parts would fail it again.
+    if (state.error?.code === 'HOST_LOST' || Object.keys(carried).length < parts.length)
+      item.resume = { ...state.split, carried };
+  }
+}

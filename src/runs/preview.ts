@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import type { Services } from '../app/app';
+import { withLoader } from '../app/object-context';
+import { allRows } from '../control/control-table';
+import { toFailure } from '../model/failure';
+import type { ObjectSpec } from '../model/object';
+import { ErrorView, type Selection, SliceRange } from '../model/run';
+import { isoTime } from '../model/time';
+import type { FrozenPlan } from '../state/run-files';
+import { makePlan } from './planning';
+import { errorView } from './transitions';
+
+export const PlanView = z.object({
+  concurrency: z.number(),
+  items: z.array(
+    z.object({
+      object: z.string(),
+      kind: z.string().optional(),
+      mode: z.string().optional(),
+      priority: z.number(),
+      slice: SliceRange.optional(),
+      waitsFor: z.array(z.string()).describe('The objects in this plan that must succeed first.'),
+      watermark: z.string().optional().describe('Where its last load got to.'),
+      preview: z.record(z.string(), z.unknown()).optional().describe('What it would change, where its kind can tell.'),
+      error: ErrorView.optional().describe('Why it would fail.'),
+    }),
+  ),
+  leftOut: z.array(z.object({ object: z.string(), reason: z.string() })),
+  warnings: z.array(z.string()),
+});
+export type PlanView = z.output<typeof PlanView>;
+
+export async function previewPlan(services: Services, selection: Selection): Promise<PlanView> {
+  const [configuration, latest] = await Promise.all([services.catalog.read(), services.state.objects.allLatest()]);
+  const rows = await allRows(await services.control(configuration));
+  const { plan, inventory, leftOut } = await makePlan(services, rows, configuration, {
+    ...selection,
+    asOf: selection.asOf ?? isoTime(),
+  });
+  const byId = new Map(inventory.map((listed) => [listed.id, listed]));
+
+  const items: PlanView['items'] = [];
+  for (const { object, slice, needs = [], error } of plan.items) {
+    const { spec, kind, priority = 0 } = byId.get(object) ?? {};
+    const waitsFor = [...new Set(needs.flatMap((place) => plan.items[place]?.object ?? []))];
+    const mode = kind === 'copy' ? spec?.load.mode : undefined;
+    const preview = spec && !error && !slice ? await previewOf(services, spec, plan, waitsFor) : undefined;
+    items.push({
+      object,
+      kind,
+      mode,
+      priority,
+      slice,
+      waitsFor,
+      watermark: latest.get(object)?.watermark,
+      error,
+      ...preview,
+    });
+  }
+  return { concurrency: plan.cap, items, leftOut, warnings: plan.warnings };
+}
+
+async function previewOf(services: Services, spec: ObjectSpec, plan: FrozenPlan, waitsFor: string[]) {
+  try {
+    return { preview: await withLoader(services, spec, plan, async (loader, context) => loader.preview?.(context)) };
+  } catch (thrown) {
+    // What it fails on now may be just what its inputs are about to make.
+    const error = errorView(toFailure(thrown));
+    return waitsFor.length > 0
+      ? { preview: { unknown: `until ${waitsFor.join(', ')} has loaded (${error.message})` } }
+      : { error };
+  }
+}

@@ -1,0 +1,80 @@
+import type { Services } from '../app/app';
+import type { ItemStatus, RunSummary, RunView } from '../model/run';
+import type { Board } from '../state/board';
+import { type Item, itemKey, ItemList, viewItem } from '../state/items';
+import type { FrozenPlan } from '../state/run-files';
+import type { RunRecord } from '../state/run-records';
+
+export interface ItemQuery {
+  /** The place in the plan to start at. */
+  after?: number;
+  limit?: number;
+  status?: ItemStatus;
+  /** Part of an object's id, in any case. */
+  search?: string;
+}
+
+/** A run's plan and a stretch of its items, or undefined before the plan is frozen. */
+export async function readItems(
+  { state }: Services,
+  runId: string,
+  from = 0,
+  to?: number,
+): Promise<{ plan: FrozenPlan; items: readonly Item[] } | undefined> {
+  const range = { from: itemKey(from), before: to === undefined ? undefined : itemKey(to) };
+  const [plan, rows] = await Promise.all([state.runFiles.plan(runId), state.items(runId).list(range)]);
+  if (!plan) return undefined;
+  const list = new ItemList(plan.items, from, to);
+  list.absorb(rows);
+  return { plan, items: list.items };
+}
+
+/** A run without its items. While it runs, its counts come from the board, which costs one request at any size. */
+export function summarise({ request, ...run }: RunRecord, board: Board | undefined): RunSummary {
+  const summary = { ...run, pipeline: request.pipeline, rerunOf: request.rerunOf };
+  if (run.status !== 'running' || !board) return summary;
+  const live = board.runs[run.runId];
+  const running = board.leases
+    .filter(({ runId }) => runId === run.runId)
+    .map(({ object, rows, startedAt }) => ({ object, rows, startedAt }));
+  const tally = {
+    ...live?.tally,
+    failed: (run.tally.failed ?? 0) + (live?.tally.failed ?? 0),
+    running: running.length,
+  };
+  return { ...summary, tally, rows: running.reduce((sum, { rows }) => sum + rows, live?.rows ?? 0), running };
+}
+
+export async function viewRun(services: Services, run: RunRecord, query: ItemQuery): Promise<RunView> {
+  const { after = 0, limit = Infinity, status, search } = query;
+  const isFiltered = status !== undefined || search !== undefined;
+  const [board, read] = await Promise.all([
+    run.status === 'running' ? services.state.board.read() : undefined,
+    limit === 0
+      ? undefined
+      : readItems(services, run.runId, after, isFiltered || limit === Infinity ? undefined : after + limit),
+  ]);
+  const liveRows = (key: string) =>
+    board?.leases.find((lease) => lease.runId === run.runId && lease.key === key)?.rows ?? 0;
+  const matching = (read?.items ?? [])
+    .map((item, at) => ({ place: after + at, view: viewItem(item, liveRows) }))
+    .filter(
+      ({ view }) =>
+        (status ?? view.status) === view.status && view.object.toLowerCase().includes(search?.toLowerCase() ?? ''),
+    );
+  const next = isFiltered ? matching[limit]?.place : after + limit;
+  const hasMore = next !== undefined && next < (read?.plan.items.length ?? 0);
+  const { runId, status: runStatus, ...rest } = summarise(run, board);
+  const items = matching.slice(0, limit).map(({ view }) => view);
+  return { runId, status: runStatus, ...rest, items, next: hasMore ? String(next) : undefined };
+}
+
+export async function listRuns(
+  services: Services,
+  limit: number,
+  after?: string,
+): Promise<{ runs: RunSummary[]; next?: string }> {
+  const [records, board] = await Promise.all([services.state.runs.list(limit + 1, after), services.state.board.read()]);
+  const runs = records.slice(0, limit).map((run) => summarise(run, board));
+  return { runs, next: records.length > limit ? runs.at(-1)?.runId : undefined };
+}

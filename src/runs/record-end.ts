@@ -1,0 +1,24 @@
+import type { App } from '../app/app';
+import type { ControlTable } from '../control/control-table';
+import { messageOf } from '../model/failure';
+import { type Item, viewItem } from '../state/items';
+
+/** Logs how an item ended, and mirrors it onto its object. The item's own row is the record, so this may fail. */
+export async function recordEnd(
+  app: App,
+  runId: string,
+  item: Item,
+  control?: () => Promise<ControlTable>,
+): Promise<void> {
+  const load = { runId, ...viewItem(item), parts: undefined, failedAttempts: undefined };
+  const { object, status, watermarkBefore, watermarkAfter } = load;
+  app.log(status === 'failed' ? 'error' : 'info', 'item.finished', load);
+  try {
+    await app.state.objects.record(load, item.key);
+    if (status === 'succeeded' && watermarkAfter !== undefined && watermarkAfter !== watermarkBefore) {
+      await (await control?.())?.recordWatermark?.(object, watermarkAfter);
+    }
+  } catch (error) {
+    app.log('warn', 'mirror.failed', { runId, object, message: messageOf(error) });
+  }
+}

@@ -1,0 +1,84 @@
+import type { App } from '../app/app';
+import { readInventory, requireRow } from '../app/inventory';
+import { configError, conflictError, notFoundError, toFailure } from '../model/failure';
+import { didYouMean } from '../model/nearest';
+import { thisProcess } from '../model/process';
+import type { RunRequest, RunSummary, Selection } from '../model/run';
+import { isoTime } from '../model/time';
+import { runOn } from '../state/board';
+import { newRunId } from '../state/run-records';
+import { finishRun } from './finish-run';
+import { reapRuns } from './reap';
+
+/** Starts a run that someone asked for, refusing at once a selection that names what is not there. */
+export async function startRun(app: App, selection: Selection, by: string): Promise<string> {
+  await checkSelection(app, selection);
+  await reapRuns(app);
+  return launch(app, { runId: newRunId(Date.now()), trigger: 'manual', startedBy: by }, selection);
+}
+
+export async function rerun(app: App, runId: string, by: string): Promise<string> {
+  await reapRuns(app);
+  const { status, request, asOf } = await app.state.runs.get(runId);
+  if (status === 'running')
+    throw conflictError('RUN_NOT_FINISHED', `Run ${runId} is still running. Wait for it, or cancel it.`);
+  // A rerun that ended before it had a plan still stands for what its own original left undone.
+  const rerunOf = (await app.state.runFiles.plan(runId)) ? runId : (request.rerunOf ?? runId);
+  return launch(app, { runId: newRunId(Date.now()), trigger: 'rerun', startedBy: by }, { ...request, asOf, rerunOf });
+}
+
+/** Stops a run from claiming more, and its running loads before they commit. */
+export async function cancelRun(app: App, runId: string, by: string): Promise<void> {
+  await reapRuns(app);
+  const run = (await app.state.runs.get(runId)) && (await app.state.runs.updateRunning(runId, { cancelledBy: by }));
+  if (run?.status !== 'running')
+    throw conflictError('RUN_FINISHED', `Run ${runId} has already ended as ${run?.status}.`);
+  await app.state.board.change((board) => (runOn(board, runId).cancelled = true));
+}
+
+/** Records a run and hands it to the engine. Of several callers with one id, only the first does. */
+export async function launch(
+  app: App,
+  start: Pick<RunSummary, 'runId' | 'trigger' | 'startedBy'>,
+  request: RunRequest,
+): Promise<string> {
+  const { runId } = start;
+  const { runs } = app.state;
+  const owner = app.isLocal ? thisProcess : undefined;
+  const pipeline = start.trigger === 'timer' ? request.pipeline : undefined;
+  await runs.active.swap(runId, { runId, pipeline, owner, seenAt: Date.now() }, undefined);
+  const startedAt = isoTime();
+  const run = {
+    ...start,
+    status: 'running' as const,
+    request,
+    asOf: request.asOf ?? startedAt,
+    startedAt,
+    tally: {},
+    rows: 0,
+  };
+  if (!(await runs.create(run))) return runId;
+  app.log('info', 'run.started', { ...start, pipeline: request.pipeline });
+  try {
+    await app.engine.start(runId);
+  } catch (error) {
+    // On Durable Functions the start may have gone through, and if it has not, the timer starts it.
+    if (app.isLocal) await finishRun(app, runId, toFailure(error));
+    app.log('warn', 'run.unconfirmed', { runId, ...toFailure(error) });
+  }
+  return runId;
+}
+
+export async function checkSelection(app: App, { pipeline, objects = [] }: Selection): Promise<void> {
+  if (pipeline === undefined && objects.length === 0) return;
+  const configuration = await app.catalog.read();
+  for (const id of objects) {
+    if ((await requireRow(app, id, configuration)).definition.enabled !== false) continue;
+    throw configError('OBJECT_DISABLED', `Object "${id}" is disabled. Enable it to run it.`);
+  }
+  if (pipeline === undefined || Object.hasOwn(configuration.pipelines, pipeline)) return;
+  const { inventory } = await readInventory(app);
+  const known = new Set([...inventory.map((listed) => listed.pipeline), ...Object.keys(configuration.pipelines)]);
+  if (known.has(pipeline)) return;
+  throw notFoundError('PIPELINE_NOT_FOUND', `There is no pipeline "${pipeline}".${didYouMean(pipeline, known)}`);
+}

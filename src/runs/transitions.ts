@@ -1,0 +1,89 @@
+import type { LoadOutcome } from '../loads/kind';
+import { durationMs } from '../model/duration';
+import type { Failure } from '../model/failure';
+import type { ObjectSpec } from '../model/object';
+import type { ErrorView } from '../model/run';
+import { redact } from '../model/secrets';
+import { isoTime } from '../model/time';
+import type { ItemState } from '../state/items';
+
+const MAX_MESSAGE_CHARS = 4000;
+const MAX_KEPT_ATTEMPTS = 10;
+const MAX_WARNINGS = 20;
+const MAX_BACK_OFF_MS = 10 * 60_000;
+
+/** An error as it may be stored and shown. */
+export function errorView({ code, message }: ErrorView): ErrorView {
+  return { code, message: redact(message).slice(0, MAX_MESSAGE_CHARS) };
+}
+
+export function claimed(state: ItemState, lane: number, now: string): ItemState {
+  const isNextStep = state.status === 'pending' && state.attempts > 0 && state.retryAt === undefined;
+  const attempts = state.attempts + (isNextStep ? 0 : 1);
+  return { ...state, status: 'running', attempts, lane, startedAt: state.startedAt ?? now, retryAt: undefined };
+}
+
+export function withWarnings(state: ItemState, added: readonly string[]): ItemState {
+  if (added.length === 0) return state;
+  const safe = added.map((message) => errorView({ code: '', message }).message);
+  return { ...state, warnings: [...new Set([...(state.warnings ?? []), ...safe])].slice(0, MAX_WARNINGS) };
+}
+
+export function afterOutcome(before: ItemState, outcome: LoadOutcome, now: number): ItemState {
+  const state = { ...before, error: undefined };
+  if (outcome.kind === 'split') {
+    return {
+      ...state,
+      status: 'pending',
+      step: state.step + 1,
+      split: { plan: outcome.plan, parts: outcome.parts, madeAt: now },
+    };
+  }
+  const counts = outcome.counts ? { ...state.counts } : state.counts;
+  for (const [name, count] of Object.entries(outcome.counts ?? {}))
+    if (counts) counts[name] = (counts[name] ?? 0) + count;
+  const loaded: ItemState = {
+    ...state,
+    rows: state.rows + outcome.rows,
+    bytes: state.bytes + outcome.bytes,
+    counts,
+    watermarkBefore: state.watermarkAfter === undefined ? outcome.before : state.watermarkBefore,
+    watermarkAfter: outcome.after ?? state.watermarkAfter,
+    output: outcome.output,
+  };
+  if (outcome.more) return { ...loaded, status: 'pending', step: state.step + 1, split: undefined };
+  return { ...loaded, status: 'succeeded', finishedAt: isoTime(now) };
+}
+
+/** How long to wait before the next attempt, or undefined when there is to be none. */
+export function backOffMs({ retry }: ObjectSpec, failure: Failure, attempts: number): number | undefined {
+  if (failure.kind !== 'transient' || attempts >= retry.attempts) return undefined;
+  const delay = durationMs(retry.delay);
+  return Math.min(delay * 3 ** (attempts - 1), Math.max(delay, MAX_BACK_OFF_MS));
+}
+
+export function afterFailure(
+  state: ItemState,
+  failure: Failure,
+  attempt: { startedAt: string; now: number; backOffMs?: number },
+): ItemState {
+  const error = errorView(failure);
+  const finishedAt = isoTime(attempt.now);
+  if (failure.code === 'CANCELLED') return { ...state, status: 'cancelled', finishedAt };
+  if (attempt.backOffMs === undefined) return { ...state, status: 'failed', error, finishedAt };
+  const failedAttempts = [...(state.failedAttempts ?? []), { startedAt: attempt.startedAt, finishedAt, error }];
+  const retryAt = isoTime(attempt.now + attempt.backOffMs);
+  return { ...state, status: 'pending', error, retryAt, failedAttempts: failedAttempts.slice(-MAX_KEPT_ATTEMPTS) };
+}
+
+/** However long the chain of skipped items, each names the one that failed. */
+export function afterFailedInput(state: ItemState, input: ItemState, now: number): ItemState {
+  const name = input.slice ? `The slice ${input.slice.start} of "${input.object}"` : `"${input.object}"`;
+  const message = `${name} did not succeed, and this depends on it.`;
+  const error = (input.status === 'skipped' && input.error) || { code: 'DEPENDENCY_FAILED', message };
+  return { ...state, status: 'skipped', error, finishedAt: isoTime(now) };
+}
+
+export function afterFailedPart(state: ItemState, part: ItemState, now: number): ItemState {
+  return { ...state, status: part.status, error: part.error, finishedAt: isoTime(now) };
+}

@@ -1,0 +1,90 @@
+import { isKnownDead, type ProcessId } from '../model/process';
+import type { Tally } from '../model/run';
+
+/** What an item asks for in order to load. */
+export interface Demand {
+  runId: string;
+  key: string;
+  /** The key of the item that a part belongs to; otherwise its own. */
+  root: string;
+  object: string;
+  /** The start of its slice. */
+  slice?: string;
+  connections: string[];
+}
+
+/** The right to load one item. It lapses unless its holder renews it. */
+export interface Lease extends Demand {
+  id: string;
+  holder: ProcessId;
+  startedAt: string;
+  expiresAt: number;
+  rows: number;
+}
+
+export interface RunOnBoard {
+  cancelled?: boolean;
+  /** Until then it counts as waiting for a slot, so that runs with more slots give way. */
+  hungryUntil?: number;
+  /** Split loads, which keep their object to themselves between parts. */
+  holds: Pick<Demand, 'root' | 'object' | 'slice'>[];
+  /** For live progress. The items' rows are the record. */
+  tally: Tally;
+  rows: number;
+}
+
+/** Everything that is loading, across runs and hosts. It is one row, so every limit is checked in one atomic step. */
+export interface Board {
+  leases: Lease[];
+  runs: Record<string, RunOnBoard>;
+}
+
+export interface Limits {
+  cap: number;
+  connectionCap(name: string): number | undefined;
+}
+
+const HUNGER_MS = 10_000;
+
+export const runOn = (board: Board, runId: string): RunOnBoard =>
+  (board.runs[runId] ??= { holds: [], tally: {}, rows: 0 });
+
+export function dropLapsedLeases(board: Board, now: number): void {
+  board.leases = board.leases.filter((lease) => lease.expiresAt > now && !isKnownDead(lease.holder));
+}
+
+/** Whether the run may take a slot now. If it may not, it is marked as waiting for one. */
+export function takeTurn(board: Board, runId: string, cap: number, now: number): boolean {
+  const held = (id: string) => board.leases.filter((lease) => lease.runId === id).length;
+  const hungrier = Object.entries(board.runs).filter(
+    ([id, run]) => (run.hungryUntil ?? 0) > now && held(id) < held(runId),
+  );
+  const hasTurn = board.leases.length + hungrier.length < cap;
+  const run = runOn(board, runId);
+  if (hasTurn) delete run.hungryUntil;
+  else if ((run.hungryUntil ?? 0) < now + HUNGER_MS / 2) run.hungryUntil = now + HUNGER_MS;
+  return hasTurn;
+}
+
+/** Returns a quick test of whether an item clashes with nothing on the board. `slices` of its object may load at once. */
+export function roomOn(board: Board, limits: Limits): (demand: Demand, slices: number) => boolean {
+  const inUse = new Map<string, number>();
+  for (const name of board.leases.flatMap((lease) => lease.connections)) inUse.set(name, (inUse.get(name) ?? 0) + 1);
+
+  const holds = Object.entries(board.runs).flatMap(([runId, run]) => run.holds.map((hold) => ({ ...hold, runId })));
+  const byObject = new Map<string, Omit<Demand, 'key' | 'connections'>[]>();
+  for (const user of [...board.leases, ...holds])
+    byObject.set(user.object, [...(byObject.get(user.object) ?? []), user]);
+
+  return (demand, slices) => {
+    if (demand.connections.some((name) => (inUse.get(name) ?? 0) >= (limits.connectionCap(name) ?? Infinity)))
+      return false;
+    const others = byObject
+      .get(demand.object)
+      ?.filter(({ runId, root }) => runId !== demand.runId || root !== demand.root);
+    if (!others) return true;
+    return (
+      others.every(({ slice }) => slice !== demand.slice) && new Set(others.map(({ slice }) => slice)).size < slices
+    );
+  };
+}

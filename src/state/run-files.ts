@@ -1,0 +1,60 @@
+import { promisify } from 'node:util';
+import { gunzip, gzip } from 'node:zlib';
+import type { Configuration } from '../control/catalog';
+import type { ControlRow } from '../control/control-table';
+import type { ObjectSpec } from '../model/object';
+import { requireFormat } from '../model/stored-format';
+import type { PlannedItem } from '../plan/plan';
+import type { Store } from '../storage/store';
+
+const FORMAT_VERSION = 1;
+
+/** All that a run needs to know, fixed when it starts. Editing the control table does not change a run in flight. */
+export interface FrozenPlan extends Pick<Configuration, 'connections' | 'pipelines'> {
+  asOf: string;
+  cap: number;
+  pageSize: number;
+  objects: ObjectSpec[];
+  items: PlannedItem[];
+  warnings: string[];
+}
+
+/** What a run keeps in Blob storage, because it is too large for a table row or an orchestration's history. */
+export class RunFiles {
+  constructor(private readonly store: Store) {}
+
+  async saveControlPage(runId: string, page: number, rows: ControlRow[]): Promise<void> {
+    await this.store.write(`${runId}/control-${page}.json.gz`, await pack(rows));
+  }
+
+  async controlPage(runId: string, page: number): Promise<ControlRow[]> {
+    const path = `${runId}/control-${page}.json.gz`;
+    const rows = await this.read<ControlRow[]>(path);
+    if (!rows) throw new Error(`${path} is missing from ${this.store.location}.`);
+    return rows;
+  }
+
+  /** The first plan saved for a run stands. Returns that one. */
+  async freeze(runId: string, plan: FrozenPlan): Promise<FrozenPlan> {
+    const isFirst = await this.store.create(`${runId}/plan.json.gz`, await pack(plan));
+    return isFirst ? plan : ((await this.plan(runId)) ?? plan);
+  }
+
+  plan(runId: string): Promise<FrozenPlan | undefined> {
+    return this.read(`${runId}/plan.json.gz`);
+  }
+
+  async remove(runId: string): Promise<void> {
+    for await (const { path } of this.store.list(`${runId}/`)) await this.store.remove(path);
+  }
+
+  private async read<T>(path: string): Promise<T | undefined> {
+    const packed = await this.store.read(path);
+    if (!packed) return undefined;
+    const stored = JSON.parse((await promisify(gunzip)(packed)).toString()) as { formatVersion: number; value: T };
+    requireFormat(stored.formatVersion, FORMAT_VERSION, path);
+    return stored.value;
+  }
+}
+
+const pack = (value: unknown) => promisify(gzip)(JSON.stringify({ formatVersion: FORMAT_VERSION, value }));

@@ -1,0 +1,71 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { notFoundError } from '../model/failure';
+import type { ProcessId } from '../model/process';
+import type { RunRequest, RunSummary } from '../model/run';
+import type { Table } from '../storage/table';
+import { newestFirst, Records } from './records';
+
+const RUN_ID = /^\d{8}-\d{6}-[0-9a-z]{7}$/;
+
+export interface RunRecord extends Omit<RunSummary, 'running' | 'pipeline' | 'rerunOf'> {
+  request: RunRequest;
+}
+
+/** Marks a run that has not finished, so that the timer need not look through all runs. */
+export interface ActiveRun {
+  runId: string;
+  pipeline?: string;
+  /** The local host that runs it. A run on Durable Functions has none, since it outlives any one process. */
+  owner?: ProcessId;
+  seenAt: number;
+}
+
+/** Run ids sort by time. The same time and `seed` give the same id, which is how a doubled tick starts one run. */
+export function newRunId(time: number, seed?: string): string {
+  const digits = new Date(time).toISOString().replace(/\D/g, '');
+  const unique = seed === undefined ? digits.slice(14) + randomBytes(2).toString('hex') : hashOf(seed);
+  return `${digits.slice(0, 8)}-${digits.slice(8, 14)}-${unique}`;
+}
+
+const hashOf = (seed: string) => createHash('sha256').update(seed).digest('hex').slice(0, 7);
+
+export class RunRecords {
+  private readonly runs: Records<RunRecord>;
+  readonly active: Records<ActiveRun>;
+
+  constructor(table: Table) {
+    this.runs = new Records(table, 'run');
+    this.active = new Records(table, 'active');
+  }
+
+  /** False if a run with its id exists. */
+  async create(run: RunRecord): Promise<boolean> {
+    return (await this.runs.swap(newestFirst(run.runId), run, undefined)).written;
+  }
+
+  async find(runId: string): Promise<RunRecord | undefined> {
+    return RUN_ID.test(runId) ? (await this.runs.get(newestFirst(runId)))?.value : undefined;
+  }
+
+  async get(runId: string): Promise<RunRecord> {
+    const run = await this.find(runId);
+    if (run) return run;
+    throw notFoundError('RUN_NOT_FOUND', `There is no run "${runId}". \`penstock status\` lists the runs.`);
+  }
+
+  /** Changes a run that is still running, and returns the run as it then stands. */
+  async updateRunning(runId: string, change: Partial<RunRecord>): Promise<RunRecord | undefined> {
+    return this.runs.update(newestFirst(runId), (run) =>
+      run?.status === 'running' ? { ...run, ...change } : undefined,
+    );
+  }
+
+  /** Newest first. `after` is a run's id, or the start of one. */
+  async list(limit: number, after?: string): Promise<RunRecord[]> {
+    return (await this.runs.list({ limit, after: after && newestFirst(after) })).map(({ value }) => value);
+  }
+
+  remove(runId: string): Promise<void> {
+    return this.runs.remove([newestFirst(runId)]);
+  }
+}

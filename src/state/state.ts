@@ -1,0 +1,30 @@
+import type { Store } from '../storage/store';
+import type { Table } from '../storage/table';
+import { AuditLog } from './audit-log';
+import type { ItemState } from './items';
+import { LeaseBoard } from './lease-board';
+import { ObjectLog } from './object-log';
+import { Records } from './records';
+import { RunFiles } from './run-files';
+import { RunRecords } from './run-records';
+
+/** How far the timer has got with a pipeline. */
+export interface ScheduleState {
+  /** The cron and zone that `startedUpTo` was reckoned by. */
+  schedule: string;
+  startedUpTo: number;
+}
+
+/** Everything that Penstock records about its own work. */
+export function openState(table: (name: string) => Table, files: Store, leaseMs: number) {
+  return {
+    runs: new RunRecords(table('Runs')),
+    runFiles: new RunFiles(files.within('runs')),
+    items: (runId: string) => new Records<ItemState>(table('Items'), runId),
+    board: new LeaseBoard(new Records(table('Leases'), 'lease'), leaseMs),
+    schedules: new Records<ScheduleState>(table('Runs'), 'schedule'),
+    objects: new ObjectLog(table('Objects')),
+    audit: new AuditLog(table('Audit')),
+  };
+}
+export type State = ReturnType<typeof openState>;
