@@ -19,6 +19,7 @@ const LAYERS = [
   'runs',
   'api',
   'local',
+  'client',
   'cli',
 ];
 
@@ -78,6 +79,7 @@ export default tseslint.config(
     rules: {
       '@typescript-eslint/no-non-null-assertion': 'error',
       '@typescript-eslint/consistent-type-imports': ['error', { disallowTypeAnnotations: false }],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
       eqeqeq: 'error',
     },
   },

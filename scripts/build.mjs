@@ -1,10 +1,36 @@
-// Compiles the source into dist/. Types are checked by `npm run typecheck`.
+// Compiles the source into dist/, file by file. `--no-types` leaves out the library's declarations, which take longest.
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-execFileSync(process.execPath, [tsc, '--noCheck', '--tsBuildInfoFile', 'dist/.build.json'], { stdio: 'inherit' });
+const withTypes = !process.argv.includes('--no-types');
+if (withTypes) rmSync('dist', { recursive: true, force: true });
+
+const entryPoints = ['functions', 'orchestrators', 'src'].flatMap((folder) =>
+  readdirSync(folder, { recursive: true })
+    .filter((file) => file.endsWith('.ts') && !file.endsWith('.d.ts'))
+    .map((file) => join(folder, file)),
+);
+await build({
+  entryPoints,
+  outdir: 'dist',
+  outbase: '.',
+  platform: 'node',
+  format: 'cjs',
+  target: 'node20',
+  // A lazy import becomes a lazy require, which finds a module without its extension.
+  supported: { 'dynamic-import': false },
+  logLevel: 'warning',
+});
+
+if (withTypes) {
+  const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+  execFileSync(process.execPath, [tsc, '--noCheck', '--emitDeclarationOnly', '--incremental', 'false'], {
+    stdio: 'inherit',
+  });
+}
 writeFileSync('dist/.built', '');

@@ -14,4 +14,4 @@ const builtAt = changedAt('dist/.built');
 const isStale = SOURCES.filter((folder) => existsSync(folder)).some((folder) =>
   readdirSync(folder, { recursive: true }).some((file) => changedAt(join(folder, file)) > builtAt),
 );
-if (isStale) run('npm run build');
+if (isStale) run('node scripts/build.mjs --no-types');
