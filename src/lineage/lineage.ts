@@ -8,6 +8,8 @@ export interface ColumnName {
 export const ROLES = ['identity', 'transformation', 'aggregation', 'window', 'conditional'] as const;
 export type Role = (typeof ROLES)[number];
 
+export const isIndirectRole = (role: Role): boolean => role === 'window' || role === 'conditional';
+
 /** Where something was found: in a file, or in the definition of one of Penstock's objects. */
 export interface Location {
   file?: string;
@@ -63,6 +65,11 @@ export interface Lineage {
 }
 
 export const columnId = ({ table, column }: ColumnName): string => `${table}.${column}`;
+
+const DEFAULT_SCHEMA = /^(?:dbo|main|default)\.(?=[^.]+$)/;
+
+/** A table in its dialect's default schema is the same table with or without that schema's name. */
+export const tableKey = (table: string): string => table.replace(DEFAULT_SCHEMA, '');
 
 /** Equal for edges between the same two columns. */
 export const pairKey = ({ source, target }: Edge): string =>

@@ -138,7 +138,7 @@ export const CONSTRUCTS = {
     ],
     [
       'dynamic SQL',
-      "EXEC (@sql) EXEC sys.sp_executesql N'INSERT t (a) SELECT b FROM u' INSERT t EXEC p",
+      "EXEC (@sql)\nEXEC sys.sp_executesql N'INSERT t (a) SELECT b FROM u' INSERT t EXEC p",
       '',
       'DYNAMIC_SQL DYNAMIC_SQL SYNTAX',
     ],

@@ -24,11 +24,6 @@ export interface Schema {
   isOpen: boolean;
 }
 
-const DEFAULT_SCHEMA = /^(?:dbo|main|default)\.(?=[^.]+$)/;
-
-/** A table in its dialect's default schema is the same table with or without that schema's name. */
-const keyOf = (table: string): string => table.replace(DEFAULT_SCHEMA, '');
-
 /** A table variable belongs to its script, so other files say nothing of it. */
 const isVariable = (table: string): boolean => table.startsWith('@');
 
@@ -40,10 +35,10 @@ export class Catalog {
   private readonly given: Map<string, readonly string[]>;
 
   constructor(entries: readonly Entry[], given: ReadonlyMap<string, readonly string[]>) {
-    this.given = new Map([...given].map(([table, columns]) => [keyOf(table), columns]));
+    this.given = new Map([...given].map(([table, columns]) => [tableKey(table), columns]));
     for (const entry of entries) {
       const { statement } = entry;
-      const key = keyOf(statement.table.join('.'));
+      const key = tableKey(statement.table.join('.'));
       if (statement.kind === 'alter') append(this.alterations, key, { ...entry, statement });
       else if (statement.kind !== 'write') append(this.definitions, key, entry);
       else if (Array.isArray(statement.columns) && !statement.through) {
@@ -57,7 +52,7 @@ export class Catalog {
    * So files can come in any order, and each script can have a temporary table of the same name.
    */
   definitionsOf(table: string, reader: Entry | undefined): Entry[] {
-    const all = (this.definitions.get(keyOf(table)) ?? []).filter((entry) => entry !== reader);
+    const all = (this.definitions.get(tableKey(table)) ?? []).filter((entry) => entry !== reader);
     const earlier = reader && all.findLast(({ file, order }) => file === reader.file && order < reader.order);
     if (earlier) return [earlier];
     return isVariable(table) ? [] : all.filter((entry, at) => all[at + 1]?.file !== entry.file);
@@ -69,11 +64,11 @@ export class Catalog {
     const schemas = definitions.flatMap((definition) =>
       definition.schema ? [this.altered(table, definition.schema, definition, reader)] : [],
     );
-    const given = this.given.get(keyOf(table));
+    const given = this.given.get(tableKey(table));
     if (schemas.length === 0 && given) return { columns: given.map((name) => ({ name })), isOpen: false };
     const schema = schemas.length > 0 ? schemas.reduce(agreed) : this.altered(table, NOTHING_KNOWN, undefined, reader);
     if (!schema.isOpen || /^[#@]/.test(table)) return schema;
-    const written = (this.written.get(keyOf(table)) ?? []).filter((name) => !hasColumn(schema, name));
+    const written = (this.written.get(tableKey(table)) ?? []).filter((name) => !hasColumn(schema, name));
     return { isOpen: true, columns: [...schema.columns, ...written.map((name) => ({ name }))] };
   }
 
@@ -92,7 +87,7 @@ export class Catalog {
 
   /** Applies each ALTER TABLE, except those that their own file puts before the definition or after the reader. */
   private altered(table: string, schema: Schema, definition: Entry | undefined, reader: Entry | undefined): Schema {
-    return (this.alterations.get(keyOf(table)) ?? [])
+    return (this.alterations.get(tableKey(table)) ?? [])
       .filter(({ file, order }) => !(file === definition?.file && order < definition.order))
       .filter(({ file, order }) => !(file === reader?.file && order > reader.order))
       .filter(({ file }) => !table.startsWith('#') || file === definition?.file)

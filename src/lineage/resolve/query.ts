@@ -115,14 +115,17 @@ function resolveItem(scope: Scope, item: Item): Shape {
   return mapValues(columnsOfItem(scope, item), (value) => stamp(value, item));
 }
 
-function columnsOfItem(scope: Scope, { expression, aliases }: Item): Shape {
+function columnsOfItem(scope: Scope, { expression, aliases, text }: Item): Shape {
   if (expression.kind === 'star') return expandStar(scope, expression);
   const generated = expression.kind === 'call' ? resolveGenerator(scope, expression, aliases) : undefined;
   if (generated) return generated;
   const columns = scope.dialect === 'duckdb' ? findColumnsCall(expression) : undefined;
   if (!columns) {
     const value = resolveExpression(scope, expression);
-    return (aliases.length > 0 ? aliases : [nameOf(scope, expression)]).map((name) => ({ name, value }));
+    return (aliases.length > 0 ? aliases : [nameOf(scope, expression) ?? titleOf(scope, text)]).map((name) => ({
+      name,
+      value,
+    }));
   }
   return expandColumns(scope, columns).map((slot) => {
     if (isRest(slot)) return { of: slot.of, find: () => unknownColumns(slot.of) };
@@ -140,4 +143,11 @@ function nameOf(scope: Scope, expression: Expression): string | undefined {
   if (expression.kind === 'column') return expression.path.at(-1);
   if (expression.kind === 'field') return expression.name;
   return expression.kind === 'cast' && scope.dialect === 'spark' ? nameOf(scope, expression.of) : undefined;
+}
+
+/** Spark and DuckDB name any other column after its expression. Dots are left out, as they would split the name. */
+function titleOf({ dialect }: Scope, text: string): string | undefined {
+  if (dialect === 'tsql') return undefined;
+  const unqualified = text.toLowerCase().replace(/\b[a-z_]\w*\./g, '');
+  return unqualified.replace(/\s+/g, ' ').replaceAll('.', '_');
 }

@@ -1,5 +1,5 @@
 import type { Item } from '../../sql/parse/syntax';
-import { type ColumnName, type ProblemCode, type Role, ROLES } from '../lineage';
+import { type ColumnName, isIndirectRole, type ProblemCode, type Role, ROLES } from '../lineage';
 
 /** A table's column that a value comes from. `step` is the expression that best shows how. */
 export interface Origin extends ColumnName {
@@ -23,8 +23,7 @@ export const doubt = (code: ProblemCode, message: string): Value => [{ code, mes
 
 export const origin = (table: string, column: string): Value => [{ table, column, role: 'identity' }];
 
-const isIndirect = (part: Origin | Doubt): boolean =>
-  !isDoubt(part) && (part.role === 'window' || part.role === 'conditional');
+const isIndirect = (part: Origin | Doubt): boolean => !isDoubt(part) && isIndirectRole(part.role);
 
 /** Each origin once. A column that both supplies and chooses a value counts as supplying it. */
 export function merge(values: readonly Value[]): Value {

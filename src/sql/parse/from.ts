@@ -12,7 +12,9 @@ const JOIN_WORDS = words(`natural inner left right full outer cross semi anti as
   reduce replicate redistribute`);
 const TABLE_HINTS = words(`nolock readuncommitted readcommitted readpast repeatableread serializable holdlock updlock
   rowlock paglock tablock tablockx xlock noexpand nowait snapshot`);
-const OUTSIDE_ROWS = words('openquery openrowset opendatasource openxml changetable predict');
+const OUTSIDE_ROWS = words(
+  'openquery openrowset opendatasource openxml changetable predict containstable freetexttable',
+);
 
 /** A table's name, a table variable, or DuckDB's path of a file. */
 export function readTableName(c: Cursor): Path {

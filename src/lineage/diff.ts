@@ -1,0 +1,94 @@
+import { LineageGraph } from './graph';
+import {
+  type ColumnName,
+  columnId,
+  distinctPairs,
+  type Edge,
+  type Lineage,
+  type LineageProblem,
+  type Location,
+  pairKey,
+  tableKey,
+} from './lineage';
+
+/** A column that the change would break, and the column upstream whose removal breaks it. */
+export interface Breakage extends Location {
+  column: string;
+  cause: string;
+}
+
+export interface LineageDiff {
+  added: Edge[];
+  removed: Edge[];
+  broken: Breakage[];
+  /** Problems that only the later scan has. */
+  problems: LineageProblem[];
+}
+
+/**
+ * What changed between two scans. A column breaks when it still asks for a column that has gone, when it came through
+ * a star and so has gone with it, or when it is made from a broken one. A reader that was changed to match is whole.
+ */
+export function diffLineage(before: Lineage, after: Lineage): LineageDiff {
+  const known = new Set(before.problems.map(problemKey));
+  const problems = after.problems.filter((problem) => !known.has(problemKey(problem)));
+  return {
+    added: onlyIn(after.edges, before.edges),
+    removed: onlyIn(before.edges, after.edges),
+    broken: findBreakages(before, after, problems),
+    problems,
+  };
+}
+
+/** Lines shift with every edit, so they are no part of what makes a problem the same. */
+const problemKey = ({ code, message, file, table, column }: LineageProblem): string =>
+  JSON.stringify([code, message, file, table, column]);
+
+function onlyIn(edges: readonly Edge[], others: readonly Edge[]): Edge[] {
+  const keys = new Set(others.map(pairKey));
+  return distinctPairs(edges).filter((edge) => !keys.has(pairKey(edge)));
+}
+
+function findBreakages(before: Lineage, after: Lineage, problems: LineageProblem[]): Breakage[] {
+  const later = new LineageGraph(after);
+  const isGone = goneColumns(before, after);
+  const defined = new Set(after.tables.map(({ name }) => name));
+  const broken = new Map<string, Breakage>();
+  const mark = (column: ColumnName, cause: string, { file, notebook, cell, line, object }: Location) => {
+    const id = columnId(column);
+    if (!broken.has(id)) broken.set(id, { column: id, cause, file, notebook, cell, line, object });
+  };
+  const markFrom = (column: ColumnName, cause: string, at: Location) => {
+    if (broken.has(columnId(column))) return;
+    mark(column, cause, at);
+    for (const hop of later.trace(column, 'downstream')) mark(hop.target, cause, hop);
+  };
+  const causeOf = (source: ColumnName) => broken.get(columnId(source))?.cause ?? columnId(source);
+  const problemAt = ({ table, column }: ColumnName) =>
+    problems.find((problem) => problem.table === table && (problem.column ?? column) === column);
+
+  for (const edge of after.edges) if (isGone(edge.source)) markFrom(edge.target, columnId(edge.source), edge);
+  for (const edge of before.edges.filter(({ source }) => isGone(source))) {
+    const { source, target } = edge;
+    const wentWithStar = /^(?:\S+\.)?\*/.test(edge.expression) && defined.has(target.table) && isGone(target);
+    const at = problemAt(target) ?? (wentWithStar ? edge : undefined);
+    if (at) markFrom(target, causeOf(source), at);
+  }
+  // A reader that the change itself adds, or points at a column that is not there.
+  for (const { code, table, column, ...at } of problems) {
+    if (code === 'UNKNOWN_COLUMN' && table && column) markFrom({ table, column }, `${table}.${column}`, at);
+  }
+  return [...broken.values()];
+}
+
+/** Tests for a column that a definition had and has no more, whether the table lost it or was itself removed. */
+function goneColumns(before: Lineage, after: Lineage): (name: ColumnName) => boolean {
+  const earlier = new Map(before.tables.map((table) => [tableKey(table.name), table]));
+  const later = new Map(after.tables.map((table) => [tableKey(table.name), table]));
+  const written = new Set(after.edges.map(({ target }) => columnId(target)));
+  return (name) => {
+    if (!earlier.get(tableKey(name.table))?.columns.includes(name.column)) return false;
+    const now = later.get(tableKey(name.table));
+    return now ? !now.isOpen && !now.columns.includes(name.column) : !written.has(columnId(name));
+  };
+}
