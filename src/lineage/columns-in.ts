@@ -10,7 +10,7 @@ import { isDoubt, origin } from './resolve/value';
 /** Those of `columns` that an expression reads, spelt and ordered as they are given. */
 export function columnsIn(expression: string, dialect: Dialect, columns: readonly string[]): string[] {
   const shape = columns.map((name) => ({ name: name.toLowerCase(), value: origin('', name) }));
-  const scope = within(topScope(dialect, new Catalog([], new Map()).seenBy(undefined)), { sources: [], shape });
+  const scope = within(topScope(dialect, new Catalog([], []).seenBy(undefined)), { sources: [], shape });
   try {
     const value = resolveExpression(scope, readItem(new Cursor(expression, dialect)).expression);
     return columns.filter((name) => value.some((part) => !isDoubt(part) && part.table === '' && part.column === name));

@@ -13,6 +13,10 @@ export const isIndirectRole = (role: Role): boolean => role === 'window' || role
 /** Where something was found: in a file, or in the definition of one of Penstock's objects. */
 export interface Location {
   file?: string;
+  /** A Fabric notebook's display name. */
+  notebook?: string;
+  /** In an .ipynb file, the cell from 1. `line` then counts within it. */
+  cell?: number;
   line?: number;
   object?: string;
 }
@@ -83,8 +87,9 @@ export function distinctBy<T>(all: readonly T[], keyOf: (one: T) => string): T[]
   return all.filter((one) => seen.size < seen.add(keyOf(one)).size);
 }
 
-export function describeLocation({ file, line, object }: Location): string {
+export function describeLocation({ file, cell, line, object }: Location): string {
   if (file === undefined) return object === undefined ? '' : `object ${object}`;
+  if (cell !== undefined) return `${file}, cell ${cell}, line ${line ?? 1}`;
   return line === undefined ? file : `${file}:${line}`;
 }
 

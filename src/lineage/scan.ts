@@ -4,14 +4,15 @@ import { type Extracted, type ExtractOptions, extractSql, isScannedFile } from '
 import { UnreadableFile } from './extract/cell';
 import { decodeText } from './extract/decode';
 import { displayNameOf } from './extract/fabric';
-import type { Lineage } from './lineage';
-import { type KnownTables, resolveBlocks } from './resolve';
+import type { Lineage, Table } from './lineage';
+import { resolveBlocks } from './resolve';
 import { SKIPPED_FOLDERS, type Tree, type TreeFile } from './sources/tree';
 
 export interface ScanOptions extends ExtractOptions {
   /** Patterns of files to leave out. */
   exclude?: readonly string[];
-  known?: KnownTables;
+  /** The columns of tables that the SQL does not define. */
+  known?: readonly Table[];
 }
 
 export interface Scan extends Lineage {

@@ -1,3 +1,6 @@
+import { z } from 'zod';
+import { isReference } from './secrets';
+
 /** A table as an object names it. A `source` or an output's `sink` fits as it is. */
 export interface TablePlace {
   connection: string;

@@ -186,6 +186,7 @@ export const CONSTRUCTS = {
     ['OPENQUERY', "CREATE VIEW v AS SELECT a FROM OPENQUERY(far, 'x')", '', 'DYNAMIC_SQL'],
   ],
   spark: [
+    ['a column without an alias', 'CREATE TABLE v AS SELECT SUM(t.a)*1.5 FROM t', 'v.sum(a)*1_5 < t.a'],
     [
       'lambdas',
       'CREATE VIEW v AS SELECT transform(a, x -> x.p + b) c, aggregate(a, 0, (s, x) -> s + x, s -> s) d, exists(a, b -> b > 1) e FROM t',

@@ -73,7 +73,7 @@ describe('across files', () => {
   });
 
   it('takes the columns of known tables', () => {
-    expect(pairs(resolveFiles({ a: files[0][1] }, 'tsql', new Map([['silver.t', ['k']]])))).toEqual([
+    expect(pairs(resolveFiles({ a: files[0][1] }, 'tsql', [{ name: 'silver.t', columns: ['k'] }]))).toEqual([
       'gold.v.k < silver.t.k',
     ]);
   });

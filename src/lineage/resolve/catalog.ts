@@ -1,6 +1,6 @@
 import type { Dialect } from '../../model/lineage';
 import type { Alter, ColumnDefinition, Path, Statement } from '../../sql/parse/syntax';
-import { append } from '../lineage';
+import { append, type Location, type Table, tableKey } from '../lineage';
 import type { Tables } from './scope';
 import { type Shape, tableRest } from './shape';
 import { origin } from './value';
@@ -12,6 +12,7 @@ export interface Entry {
   tables: Path[];
   dialect: Dialect;
   file: string;
+  place: Location;
   /** Grows through a file, and from one file to the next. */
   order: number;
   /** What it defines, once it has been resolved. */
@@ -32,10 +33,10 @@ export class Catalog {
   private readonly definitions = new Map<string, Entry[]>();
   private readonly alterations = new Map<string, (Entry & { statement: Alter })[]>();
   private readonly written = new Map<string, string[]>();
-  private readonly given: Map<string, readonly string[]>;
+  private readonly given: Map<string, Schema>;
 
-  constructor(entries: readonly Entry[], given: ReadonlyMap<string, readonly string[]>) {
-    this.given = new Map([...given].map(([table, columns]) => [tableKey(table), columns]));
+  constructor(entries: readonly Entry[], given: readonly Table[]) {
+    this.given = new Map(given.map(({ name, columns, isOpen }) => [tableKey(name), { isOpen, columns: columns.map((one) => ({ name: one })) }]));
     for (const entry of entries) {
       const { statement } = entry;
       const key = tableKey(statement.table.join('.'));
@@ -64,9 +65,8 @@ export class Catalog {
     const schemas = definitions.flatMap((definition) =>
       definition.schema ? [this.altered(table, definition.schema, definition, reader)] : [],
     );
-    const given = this.given.get(tableKey(table));
-    if (schemas.length === 0 && given) return { columns: given.map((name) => ({ name })), isOpen: false };
-    const schema = schemas.length > 0 ? schemas.reduce(agreed) : this.altered(table, NOTHING_KNOWN, undefined, reader);
+    const given = this.given.get(tableKey(table)) ?? NOTHING_KNOWN;
+    const schema = schemas.length > 0 ? schemas.reduce(agreed) : this.altered(table, given, undefined, reader);
     if (!schema.isOpen || /^[#@]/.test(table)) return schema;
     const written = (this.written.get(tableKey(table)) ?? []).filter((name) => !hasColumn(schema, name));
     return { isOpen: true, columns: [...schema.columns, ...written.map((name) => ({ name }))] };

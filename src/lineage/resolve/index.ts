@@ -1,28 +1,29 @@
 import type { Dialect } from '../../model/lineage';
 import { parseScript } from '../../sql/parse/script';
-import { distinctBy, type Lineage, type LineageProblem, pairKey, type Table } from '../lineage';
+import { describeLocation, distinctBy, type Lineage, type LineageProblem, type Location, pairKey, type Table } from '../lineage';
 import { Catalog, type Entry } from './catalog';
 import { type Resolved, resolveStatement } from './statement';
 
 /** A piece of SQL, and where it starts. A file's blocks are listed together, in order. */
-export interface SqlBlock {
+export interface SqlBlock extends Location {
   sql: string;
   dialect: Dialect;
   file: string;
   line: number;
 }
 
-/** The columns of tables that no statement defines, by table name, all in lower case. */
-export type KnownTables = ReadonlyMap<string, readonly string[]>;
-
-/** The lineage of all the blocks together. It does not depend on the order of the files. */
-export function resolveBlocks(blocks: readonly SqlBlock[], known: KnownTables = new Map()): Lineage {
+/**
+ * The lineage of all the blocks together. It does not depend on the order of the files. `known` gives the
+ * columns of tables that no statement defines.
+ */
+export function resolveBlocks(blocks: readonly SqlBlock[], known: readonly Table[] = []): Lineage {
   const entries: Entry[] = [];
   const unparsed: LineageProblem[] = [];
-  for (const { sql, dialect, file, line } of blocks) {
+  for (const { sql, dialect, line, ...place } of blocks) {
+    const { file } = place;
     const script = parseScript(sql, dialect, line);
-    for (const statement of script.statements) entries.push({ ...statement, dialect, file, order: entries.length });
-    for (const problem of script.problems) unparsed.push({ ...problem, file });
+    for (const statement of script.statements) entries.push({ ...statement, dialect, file, place, order: entries.length });
+    for (const problem of script.problems) unparsed.push({ ...problem, ...place });
   }
   const catalog = new Catalog(entries, known);
   const results = new Map<Entry, Resolved>();
@@ -35,7 +36,7 @@ export function resolveBlocks(blocks: readonly SqlBlock[], known: KnownTables = 
   const edges = inOrder.flatMap((resolved) => resolved.edges);
   const problems = [...unparsed, ...inOrder.flatMap((resolved) => resolved.problems)];
   return {
-    edges: distinctBy(edges, (edge) => `${pairKey(edge)}\0${edge.file}\0${edge.line}`),
+    edges: distinctBy(edges, (edge) => `${pairKey(edge)}\0${describeLocation(edge)}`),
     problems: distinctBy(problems, (problem) => JSON.stringify(problem)),
     tables: tablesOf(entries, catalog),
   };
@@ -66,10 +67,10 @@ function definitionsFirst(entries: readonly Entry[], catalog: Catalog): Entry[] 
 
 function tablesOf(entries: readonly Entry[], catalog: Catalog): Table[] {
   const definitions = entries.filter(({ schema }) => schema !== undefined);
-  return distinctBy(definitions, ({ statement }) => statement.table.join('.')).map(({ statement, file }) => {
+  return distinctBy(definitions, ({ statement }) => statement.table.join('.')).map(({ statement, place }) => {
     const name = statement.table.join('.');
     const { columns, isOpen } = catalog.schemaOf(name, undefined);
     const isView = statement.kind === 'create' && statement.isView;
-    return { name, isView, isOpen, columns: columns.map((column) => column.name), file, line: statement.line };
+    return { name, isView, isOpen, columns: columns.map((column) => column.name), ...place, line: statement.line };
   });
 }

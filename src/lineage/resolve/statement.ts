@@ -95,16 +95,16 @@ class Findings {
         target: { table, column },
         role: part.role,
         expression: part.step?.text ?? part.column,
-        file: this.entry.file,
+        ...this.entry.place,
         line: part.step?.line ?? this.entry.statement.line,
       });
     }
   }
 
   report(value: Value, column?: string): void {
-    const { file, statement } = this.entry;
+    const { place, statement } = this.entry;
     for (const { code, message, line = statement.line } of value.filter(isDoubt)) {
-      this.problems.push({ code, message, file, line, table: this.table, column });
+      this.problems.push({ code, message, ...place, line, table: this.table, column });
     }
   }
 

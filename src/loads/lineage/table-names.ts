@@ -1,0 +1,47 @@
+import { append } from '../../lineage/lineage';
+import type { ConnectionType } from '../../model/connection';
+import type { TablePlace } from '../../model/lineage';
+
+export interface TableUse {
+  place: TablePlace;
+  isWritten: boolean;
+}
+
+/** A table's name as SQL on its own connection would write it. */
+export function localName({ schema, table, path, topic }: TablePlace, type: ConnectionType): string {
+  if (type === 'kafka') return (topic ?? table ?? path ?? 'topic').toLowerCase();
+  if (type !== 'folder' && type !== 'blob') return [schema, table].filter(Boolean).join('.').toLowerCase();
+  // A dated folder is one table, and a lakehouse keeps `schema.table` under Tables/schema/table.
+  const folder = (path ?? table ?? '')
+    .toLowerCase()
+    .replace(/\/[^/]*\{.*$/, '')
+    .replace(/^\.?\/+|\/+$/g, '');
+  return /[*?]|\.\w+$/.test(folder) ? folder : folder.replace(/^(?:.*\/)?tables\//, '').replaceAll('/', '.');
+}
+
+/**
+ * Names the tables of Penstock's loads so that they meet those of the scanned SQL. A table of a warehouse keeps its
+ * local name, and any other is prefixed with its connection. Where two warehouses have one name, the table at the end
+ * of the loads keeps it.
+ */
+export function tableNamer(
+  uses: readonly TableUse[],
+  typeOf: (connection: string) => ConnectionType,
+  warehouses: ReadonlySet<string>,
+): (place: TablePlace) => string {
+  const nameOf = (place: TablePlace) => localName(place, typeOf(place.connection));
+  const usesByName = new Map<string, TableUse[]>();
+  for (const use of uses) if (warehouses.has(use.place.connection)) append(usesByName, nameOf(use.place), use);
+  const owners = new Map([...usesByName].map(([name, all]) => [name, ownerOf(all)]));
+  return (place) => {
+    const name = nameOf(place);
+    const isOwn = warehouses.has(place.connection) && (owners.get(name) ?? place.connection) === place.connection;
+    return isOwn ? name : `${place.connection.toLowerCase()}.${name}`;
+  };
+}
+
+function ownerOf(uses: TableUse[]): string | undefined {
+  const read = new Set(uses.filter(({ isWritten }) => !isWritten).map(({ place }) => place.connection));
+  const written = uses.filter(({ isWritten }) => isWritten).map(({ place }) => place.connection);
+  return written.find((connection) => !read.has(connection)) ?? written[0] ?? [...read][0];
+}
