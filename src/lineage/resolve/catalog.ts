@@ -36,7 +36,12 @@ export class Catalog {
   private readonly given: Map<string, Schema>;
 
   constructor(entries: readonly Entry[], given: readonly Table[]) {
-    this.given = new Map(given.map(({ name, columns, isOpen }) => [tableKey(name), { isOpen, columns: columns.map((one) => ({ name: one })) }]));
+    this.given = new Map(
+      given.map(({ name, columns, isOpen }) => [
+        tableKey(name),
+        { isOpen, columns: columns.map((one) => ({ name: one })) },
+      ]),
+    );
     for (const entry of entries) {
       const { statement } = entry;
       const key = tableKey(statement.table.join('.'));

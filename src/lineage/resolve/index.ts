@@ -1,6 +1,14 @@
 import type { Dialect } from '../../model/lineage';
 import { parseScript } from '../../sql/parse/script';
-import { describeLocation, distinctBy, type Lineage, type LineageProblem, type Location, pairKey, type Table } from '../lineage';
+import {
+  describeLocation,
+  distinctBy,
+  type Lineage,
+  type LineageProblem,
+  type Location,
+  pairKey,
+  type Table,
+} from '../lineage';
 import { Catalog, type Entry } from './catalog';
 import { type Resolved, resolveStatement } from './statement';
 
@@ -22,7 +30,8 @@ export function resolveBlocks(blocks: readonly SqlBlock[], known: readonly Table
   for (const { sql, dialect, line, ...place } of blocks) {
     const { file } = place;
     const script = parseScript(sql, dialect, line);
-    for (const statement of script.statements) entries.push({ ...statement, dialect, file, place, order: entries.length });
+    for (const statement of script.statements)
+      entries.push({ ...statement, dialect, file, place, order: entries.length });
     for (const problem of script.problems) unparsed.push({ ...problem, ...place });
   }
   const catalog = new Catalog(entries, known);

@@ -23,5 +23,8 @@ export function traceQuery(query: string, columns: readonly string[], type: Conn
   const lineage = resolveBlocks([{ sql, dialect, file: '', line: 1 }]);
   const edges = new Map<string, Edge[]>();
   for (const edge of lineage.edges) append(edges, edge.target.column, edge);
-  return { edges, problems: lineage.problems.map(({ code, message }) => ({ code, message: `source.query: ${message}` })) };
+  return {
+    edges,
+    problems: lineage.problems.map(({ code, message }) => ({ code, message: `source.query: ${message}` })),
+  };
 }

@@ -58,7 +58,7 @@ function runsDynamicSql(c: Cursor): boolean {
 }
 
 function readStatement(c: Cursor): void {
-  const { kind, key } = c.peek();
+  const { kind, key, line } = c.peek();
   if (kind === 'end') {
     if (c.next().value !== ';') c.triggerTable = undefined;
   } else if (c.isName() && c.peek(1).key === ':') {
@@ -83,6 +83,9 @@ function readStatement(c: Cursor): void {
   } else if (HOUSEKEEPING.has(key) || TSQL_STATEMENT_STARTS.has(key) || startsProcedureCall(c)) {
     c.next();
     c.skipUntil(() => startsLineage(c));
+    if (key === 'create' && c.peek(-1).key === 'as' && c.isAny('select', 'with')) {
+      throw new SqlSyntaxError('This CREATE has a query, but makes neither a table nor a view.', line);
+    }
   } else {
     c.fail('a statement');
   }
