@@ -66,6 +66,12 @@ export class Database {
     });
   }
 
+  /** Runs DDL in turn with other loads, unless the database refuses DDL in a transaction. */
+  changeSchema<T>(use: SessionUse & { lock?: string }, action: (session: Session) => Promise<T>): Promise<T> {
+    if (this.dialect.refusesDdlInTransaction) return this.session(use, action);
+    return this.transaction({ lock: 'penstock', ...use }, action);
+  }
+
   /** Keeps a session for as long as its stream is read. Time that the reader takes does not count as silence. */
   async *stream<T>(
     use: SessionUse & { isolation?: Isolation },

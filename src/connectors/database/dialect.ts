@@ -59,6 +59,8 @@ export interface ReadDialect {
 export interface WriteDialect {
   /** False where DDL commits by itself. The target is then created and altered before the transaction. */
   transactionalDdl: boolean;
+  /** Set where DDL cannot even be run in a transaction of its own. */
+  refusesDdlInTransaction?: boolean;
   /** The type to create a target's column with. A key must be of a type that can be indexed. */
   columnType(column: Column, isKey: boolean): string;
   /** The DuckDB type that the catalogue reports for a column created by `columnType`. */
@@ -108,6 +110,8 @@ export interface Dialect extends ReadDialect, WriteDialect {
   /** As in `Column.native.dialect`. */
   name: string;
   lexis: Lexis;
+  /** Set where two tables' names can always differ in case alone. */
+  namesKeepCase?: boolean;
   quoteName(name: string): string;
 }
 

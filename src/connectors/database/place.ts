@@ -6,6 +6,7 @@ import { discoverTables } from './catalogue';
 import { Database } from './database';
 import type { Dialect } from './dialect';
 import type { Driver } from './driver';
+import { DatabaseSink } from './sink';
 import { DatabaseSource } from './source';
 
 export interface DatabaseParts {
@@ -38,6 +39,7 @@ export function databasePlace({ name, dialect, driver, changes }: DatabaseParts)
       const tracked: Pick<Source, 'changes'> = { changes: (position, request) => changes(source, position, request) };
       return Object.assign(source, tracked);
     },
+    sink: (spec, context) => new DatabaseSink(database, spec, context),
     discover: () => discoverTables(database),
     close: () => database.close(),
   };

@@ -52,6 +52,7 @@ function stagingType(column: Column): string {
 export const postgresDialect: Dialect = {
   ...standard,
   name: POSTGRES,
+  namesKeepCase: true,
   lexis: { dollarQuotes: true, nestedComments: true },
 
   selectItem(column, expression) {

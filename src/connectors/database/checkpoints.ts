@@ -1,0 +1,138 @@
+import { createHash } from 'node:crypto';
+import type { Column } from '../../model/column';
+import { permanentError } from '../../model/failure';
+import type { Json } from '../../model/json';
+import type { Checkpoint } from '../sink';
+import { CHECKPOINT_TABLE } from './catalogue';
+import type { Database, SessionUse } from './database';
+import { type Dialect, quoteTable, tableLabel, type TableName } from './dialect';
+import type { Session, TableInfo } from './driver';
+import { bound, joinSql, type Sql, sql } from './sql';
+
+const FORMAT = 1;
+const KEY_LENGTH = 32;
+/** Names can be longer than an index allows, and can differ in ways that a collation ignores, so keys are hashes. */
+const KEYS = ['target_key', 'writer_key'];
+
+const COLUMNS: Column[] = [
+  ...KEYS.map((name) => ({ name, type: 'VARCHAR', maxLength: KEY_LENGTH })),
+  ...['format_version', 'commit_sequence', 'row_count'].map((name) => ({ name, type: 'BIGINT' })),
+  ...['target', 'target_identity', 'writer', 'token', 'state', 'committed_at'].map((name) => ({
+    name,
+    type: 'VARCHAR',
+  })),
+].map((column) => ({ ...column, nullable: !KEYS.includes(column.name) }));
+
+const keyOf = (name: string): Sql => bound(createHash('sha256').update(name).digest('hex').slice(0, KEY_LENGTH));
+
+/** The lock that every transaction which writes a target takes. */
+export const lockOf = (target: TableName): string => `penstock:${target.table.toLowerCase()}`;
+
+/**
+ * One writer's row of `penstock_checkpoints`, in the schema of its target. Call `ensure` before a transaction that
+ * holds `lockOf(target)`. In it call `claim`, write the target, and call `save`.
+ */
+export class CheckpointTable {
+  private readonly dialect: Dialect;
+  private readonly name: TableName;
+  private readonly quoted: string;
+  private readonly targetKey: Sql;
+  private readonly ofTarget: Sql;
+  private readonly ofWriter: Sql;
+
+  /** `target` is spelt as the catalogue spells it, if it exists. */
+  constructor(
+    private readonly database: Database,
+    private readonly target: TableName,
+    private readonly writer: string,
+  ) {
+    this.dialect = database.dialect;
+    this.name = { schema: target.schema, table: CHECKPOINT_TABLE };
+    this.quoted = quoteTable(this.dialect, this.name);
+    // A server that folds names spells a target differently once it exists.
+    this.targetKey = keyOf(this.dialect.namesKeepCase ? target.table : target.table.toLowerCase());
+    this.ofTarget = sql`target_key = ${this.targetKey}`;
+    this.ofWriter = sql`${this.ofTarget} AND writer_key = ${keyOf(writer)}`;
+  }
+
+  /** Creates the table unless it exists. The target's schema must. */
+  async ensure(use: SessionUse): Promise<void> {
+    if (await this.database.session(use, (session) => session.describeTable(this.name))) return;
+    const columns = COLUMNS.map((column) => ({ ...column, type: this.dialect.columnType(column, !column.nullable) }));
+    await this.database.changeSchema(use, async (session) => {
+      if (await session.describeTable(this.name)) return;
+      await session.run(this.dialect.createTable(this.name, columns, { primaryKey: KEYS }));
+    });
+  }
+
+  /** The checkpoint, unless the target that it was committed with has been dropped. Writes nothing. */
+  async read(session: Session, target: TableInfo | undefined): Promise<Checkpoint | undefined> {
+    if (!target || !(await session.describeTable(this.name))) return undefined;
+    const stored = await this.stored(session);
+    const isVoid = stored && stored.identity !== target.identity && (await this.isEmpty(session));
+    return isVoid ? undefined : stored?.checkpoint;
+  }
+
+  /** Whether `next` follows the stored checkpoint. First forgets every checkpoint of a target that was dropped. */
+  async claim(session: Session, target: TableInfo | undefined, next: Pick<Checkpoint, 'sequence'>): Promise<boolean> {
+    const forget = sql`DELETE FROM ${this.quoted} WHERE ${this.ofTarget}`;
+    if (!target) await session.run(forget);
+    else if (target.identity !== undefined) {
+      // A restore from a dump also changes the identity, but keeps the rows, and so the checkpoints.
+      const isOther = sql` AND target_identity <> ${bound(target.identity)}`;
+      const others = await this.holdsRows(session, sql`${this.quoted} WHERE ${this.ofTarget}${isOther}`);
+      if (others && (await this.isEmpty(session))) await session.run(sql`${forget}${isOther}`);
+    }
+    return ((await this.stored(session))?.checkpoint.sequence ?? 0) === next.sequence - 1;
+  }
+
+  /** Stores `next` if it still follows the stored checkpoint. When it does not, roll the transaction back. */
+  async save(session: Session, target: TableInfo, next: Checkpoint): Promise<boolean> {
+    const values: [string, Sql][] = [
+      ['format_version', String(FORMAT)],
+      ['commit_sequence', String(next.sequence)],
+      ['row_count', String(next.rows)],
+      ['target', bound(target.name.table)],
+      ['target_identity', bound(target.identity ?? null)],
+      ['writer', bound(this.writer)],
+      ['token', bound(next.token)],
+      ['state', bound(next.state === undefined ? null : JSON.stringify(next.state))],
+      ['committed_at', bound(new Date().toISOString())],
+    ];
+    if (next.sequence > 1) {
+      const set = joinSql(
+        values.map(([name, value]) => sql`${this.dialect.quoteName(name)} = ${value}`),
+        ', ',
+      );
+      const isPrevious = sql`${this.ofWriter} AND commit_sequence = ${String(next.sequence - 1)}`;
+      return (await session.run(sql`UPDATE ${this.quoted} SET ${set} WHERE ${isPrevious}`)) === 1;
+    }
+    const names = [...KEYS, ...values.map(([name]) => name)].map((name) => this.dialect.quoteName(name)).join(', ');
+    const row = joinSql([this.targetKey, keyOf(this.writer), ...values.map(([, value]) => value)], ', ');
+    await session.run(sql`INSERT INTO ${this.quoted} (${names}) VALUES (${row})`);
+    return true;
+  }
+
+  private async stored(session: Session): Promise<{ checkpoint: Checkpoint; identity?: string } | undefined> {
+    const [row] = await session.query(sql`SELECT format_version, commit_sequence, row_count, token,
+      ${this.dialect.quoteName('state')}, target_identity FROM ${this.quoted} WHERE ${this.ofWriter}`);
+    if (!row) return undefined;
+    const [format, sequence, rows, token, state, identity] = row;
+    if (Number(format) > FORMAT) {
+      const what = `The checkpoint of "${this.writer}" in ${tableLabel(this.name)}`;
+      throw permanentError('FORMAT_TOO_NEW', `${what} has format ${format}, from a newer Penstock. Upgrade this one.`);
+    }
+    const checkpoint: Checkpoint = { sequence: Number(sequence), token: token ?? '', rows: Number(rows) };
+    if (typeof state === 'string') checkpoint.state = JSON.parse(state) as Json;
+    return { checkpoint, identity: identity ?? undefined };
+  }
+
+  private async isEmpty(session: Session): Promise<boolean> {
+    return !(await this.holdsRows(session, quoteTable(this.dialect, this.target)));
+  }
+
+  private async holdsRows(session: Session, from: Sql): Promise<boolean> {
+    const [row] = await session.query(sql`SELECT CASE WHEN EXISTS (SELECT 1 FROM ${from}) THEN 1 ELSE 0 END`);
+    return row?.[0] === '1';
+  }
+}

@@ -1,0 +1,57 @@
+import { permanentError } from '../../model/failure';
+import { type Dialect, tableLabel } from './dialect';
+import type { Session, TableInfo } from './driver';
+import { type Pair, pairNamed, type StagedRows } from './staged-rows';
+import { stagingLost } from './staging';
+
+interface Check {
+  /** True for a row that fails. */
+  when: string;
+  code: string;
+  message: string;
+}
+
+function checksOf(dialect: Dialect, { column, into, staged }: Pair, table: string): Check[] {
+  const where = `The column "${into.name}" of ${table}`;
+  const checks: Check[] = [];
+  if (!into.nullable) {
+    checks.push({ when: `${staged} IS NULL`, code: 'NULL_VALUE', message: `${where} is NOT NULL, and got NULL.` });
+  }
+  if (into.maxLength !== undefined) {
+    const unit = into.type === 'BLOB' ? 'bytes' : 'characters';
+    const message = `${where} holds ${into.maxLength} ${unit}, and got a longer value. Widen the column.`;
+    checks.push({ when: `${dialect.length(column, staged)} > ${into.maxLength}`, code: 'VALUE_TOO_LONG', message });
+  }
+  const loss = dialect.loses?.(column, staged, into);
+  if (loss)
+    checks.push({ when: loss.when, code: 'BAD_VALUE', message: `${where} cannot hold a value: ${loss.reason}.` });
+  return checks;
+}
+
+/**
+ * Fails, naming the column, unless every staged row is still there and fits the target. Databases name the column
+ * for only some of these faults, and let others pass by cutting or rounding the value.
+ */
+export async function checkStaged(
+  dialect: Dialect,
+  session: Session,
+  target: TableInfo,
+  rows: StagedRows,
+  keys: readonly string[],
+): Promise<void> {
+  const table = `"${tableLabel(target.name)}"`;
+  const ofKeys = keys.map((key) => ({
+    when: `${pairNamed(rows, key, 'load.keys').staged} IS NULL`,
+    code: 'NULL_KEY',
+    message: `The key column "${key}" is NULL in a row for ${table}. A row cannot be matched without its key.`,
+  }));
+  const ofValues = rows.pairs
+    .flatMap((pair) => checksOf(dialect, pair, table))
+    .map((check) => (rows.isDeleted ? { ...check, when: `${rows.isDeleted} = 0 AND (${check.when})` } : check));
+  const checks = [...ofKeys, ...ofValues];
+  const items = [dialect.countAll, ...checks.map(({ when }) => `MAX(CASE WHEN ${when} THEN 1 ELSE 0 END)`)];
+  const [[count, ...results] = []] = await session.query(`SELECT ${items.join(', ')} FROM ${rows.from}`);
+  if (Number(count) !== rows.count) throw stagingLost();
+  const failed = checks[results.indexOf('1')];
+  if (failed) throw permanentError(failed.code, failed.message);
+}

@@ -1,0 +1,53 @@
+import { type Column, findColumn, requireColumn } from '../../model/column';
+import { permanentError } from '../../model/failure';
+import { type Dialect, tableLabel, type TableName } from './dialect';
+import type { Session, TableInfo } from './driver';
+import { widened } from './widening';
+
+export interface TargetShape {
+  name: TableName;
+  columns: readonly Column[];
+  /** The primary key of a table that has to be created. */
+  keys: readonly string[];
+}
+
+function createStatement(dialect: Dialect, { name, columns, keys }: TargetShape): string {
+  const primaryKey = keys.map((key) => requireColumn(columns, key, 'load.keys').name);
+  // Only keys are NOT NULL, so that a source which drops or relaxes a column still loads.
+  const definitions = columns.map((column) => {
+    const isKey = primaryKey.includes(column.name);
+    return { name: column.name, type: dialect.columnType(column, isKey), nullable: !isKey };
+  });
+  return dialect.createTable(name, definitions, { primaryKey });
+}
+
+function alterStatements(dialect: Dialect, target: TableInfo, columns: readonly Column[]): string[] {
+  return columns.flatMap((column) => {
+    const existing = findColumn(target.columns, column.name);
+    if (!existing) {
+      return dialect.addColumn(target.name, {
+        name: column.name,
+        type: dialect.columnType(column, false),
+        nullable: true,
+      });
+    }
+    const wider = widened(existing, { ...column, type: dialect.storedType(column) });
+    if (!wider || existing.generated === 'computed') return [];
+    const type = dialect.columnType(wider, target.keys.includes(existing.name));
+    return dialect.alterColumn(target.name, { name: existing.name, type, nullable: existing.nullable }, existing);
+  });
+}
+
+/** Creates the target, or adds and widens its columns, and returns it as it then is. */
+export async function shapeTarget(
+  dialect: Dialect,
+  session: Session,
+  existing: TableInfo | undefined,
+  shape: TargetShape,
+): Promise<TableInfo> {
+  const statements = existing ? alterStatements(dialect, existing, shape.columns) : [createStatement(dialect, shape)];
+  for (const statement of statements) await session.run(statement);
+  const target = statements.length === 0 ? existing : await session.describeTable(shape.name);
+  if (target) return target;
+  throw permanentError('TABLE_MISSING', `"${tableLabel(shape.name)}" was created, but this login cannot see it.`);
+}
