@@ -3,7 +3,7 @@ import { conditionSql, whereSql } from './conditions';
 import { type Dialect, quoteTable } from './dialect';
 import type { Session, TableInfo } from './driver';
 import { sql } from './sql';
-import { pairNamed, type StagedRows } from './staged-rows';
+import { DELETED, type Pair, pairNamed, POSITION, type StagedRows } from './staged-rows';
 
 type Upsert = Extract<WriteMode, { kind: 'upsert' }>;
 
@@ -45,20 +45,15 @@ async function hasRepeatedKeys(session: Session, mode: Upsert, rows: StagedRows)
   return row?.[0] === '1';
 }
 
-/** Numbers the rows of each key from the winner down. NULL loses, and a delete wins a tie. */
+/** Numbers the rows of each key from the winner down. NULL loses, and of rows that tie the last one staged wins. */
 function rank(dialect: Dialect, mode: Upsert, rows: StagedRows): string {
   const order = (mode.orderBy ?? []).map((name) => {
     const { column, staged } = pairNamed(rows, name, 'load.watermark');
     const native = { dialect: dialect.name, type: dialect.stagingType(column) };
-    return dialect.comparable?.({ ...column, native }, staged) ?? staged;
+    const value = dialect.comparable?.({ ...column, native }, staged) ?? staged;
+    return `CASE WHEN ${staged} IS NULL THEN 1 ELSE 0 END, ${value} DESC, `;
   });
-  const greatest = order.length > 1 ? [dialect.greatest(order)] : order;
-  const keys = keyValues(mode, rows).join(', ');
-  const terms = [
-    ...greatest.map((value) => `CASE WHEN ${value} IS NULL THEN 1 ELSE 0 END, ${value} DESC`),
-    rows.isDeleted ? `${rows.isDeleted} DESC` : keys,
-  ];
-  return `ROW_NUMBER() OVER (PARTITION BY ${keys} ORDER BY ${terms.join(', ')})`;
+  return `ROW_NUMBER() OVER (PARTITION BY ${keyValues(mode, rows).join(', ')} ORDER BY ${order.join('')}r.${POSITION} DESC)`;
 }
 
 /** UPDATE and INSERT rather than MERGE: every database has them, and they need no unique index. */
@@ -69,14 +64,14 @@ function upsertStatements(
   rows: StagedRows,
   isRanked: boolean,
 ): string[] {
-  const quoted = (pair: StagedRows['pairs'][number]) => dialect.quoteName(pair.into.name);
+  const quoted = (pair: Pair) => dialect.quoteName(pair.into.name);
   const items = [
     ...rows.pairs.map((pair) => `${pair.value} AS ${quoted(pair)}`),
-    `${rows.isDeleted ?? 0} AS penstock_deleted`,
+    `r.${DELETED}`,
     `${isRanked ? rank(dialect, mode, rows) : 1} AS penstock_rank`,
   ];
   const winners = (deleted: 0 | 1) => `(SELECT * FROM (SELECT ${items.join(', ')} FROM ${rows.from}) AS w
-    WHERE penstock_rank = 1 AND penstock_deleted = ${deleted})`;
+    WHERE penstock_rank = 1 AND ${DELETED} = ${deleted})`;
   const keys = mode.keys.map((key) => pairNamed(rows, key, 'load.keys'));
   const on = keys.map((key) => `t.${quoted(key)} = s.${quoted(key)}`).join(' AND ');
   const set = rows.pairs
@@ -86,7 +81,7 @@ function upsertStatements(
     LEFT JOIN ${quoteTable(dialect, target.name)} AS t ON ${on}
     WHERE ${keys.map((key) => `t.${quoted(key)} IS NULL`).join(' AND ')}`;
   return [
-    ...(rows.isDeleted ? [dialect.deleteMatching(target.name, winners(1), on)] : []),
+    ...(mode.deleteMarker === undefined ? [] : [dialect.deleteMatching(target.name, winners(1), on)]),
     ...(set.length > 0 ? [dialect.updateFrom(target.name, winners(0), on, set)] : []),
     insert(dialect, target, rows, unmatched),
   ];

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Column } from '../../model/column';
-import { permanentError } from '../../model/failure';
 import type { Json } from '../../model/json';
+import { requireFormat } from '../../model/stored-format';
 import type { Checkpoint } from '../sink';
 import { CHECKPOINT_TABLE } from './catalogue';
 import type { Database, SessionUse } from './database';
@@ -118,10 +118,7 @@ export class CheckpointTable {
       ${this.dialect.quoteName('state')}, target_identity FROM ${this.quoted} WHERE ${this.ofWriter}`);
     if (!row) return undefined;
     const [format, sequence, rows, token, state, identity] = row;
-    if (Number(format) > FORMAT) {
-      const what = `The checkpoint of "${this.writer}" in ${tableLabel(this.name)}`;
-      throw permanentError('FORMAT_TOO_NEW', `${what} has format ${format}, from a newer Penstock. Upgrade this one.`);
-    }
+    requireFormat(format, FORMAT, `The checkpoint of "${this.writer}" in ${tableLabel(this.name)}`);
     const checkpoint: Checkpoint = { sequence: Number(sequence), token: token ?? '', rows: Number(rows) };
     if (typeof state === 'string') checkpoint.state = JSON.parse(state) as Json;
     return { checkpoint, identity: identity ?? undefined };

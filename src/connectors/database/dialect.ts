@@ -74,13 +74,13 @@ export interface WriteDialect {
   /** The length of a staged text or binary value, in the units of `maxLength`. */
   length(column: Column, expression: string): string;
   /** A condition that is true where the target column would quietly change a staged value, and why. */
-  loses?(column: Column, expression: string, target: Column): { when: string; reason: string } | undefined;
+  loses?(column: Column, expression: string, target: TableColumn): { when: string; reason: string } | undefined;
   /** Creates the schema unless it exists. Undefined where the database has no schemas. */
   createSchema(schema: string): Sql | undefined;
   createTable(table: TableName, columns: readonly ColumnDefinition[], options?: TableOptions): string;
   addColumn(table: TableName, column: ColumnDefinition): string;
   /** Changes a column's type, keeping its values. `existing` is the column as the catalogue has it. */
-  alterColumn(table: TableName, column: ColumnDefinition, existing: Column): string[];
+  alterColumn(table: TableName, column: ColumnDefinition, existing: TableColumn): string[];
   /** Drops the table if it exists. */
   dropTable(table: TableName): string;
   /** Updates `table AS t` from `source AS s`. Each of `set` is a quoted column and its new value. */
@@ -101,8 +101,10 @@ export interface TableColumn extends Column {
   /** `identity` numbers itself unless given a value. `computed` (also rowversion) can never be written. */
   generated?: 'identity' | 'computed';
   hasDefault?: boolean;
-  /** The type to cast to when writing, where `native` names a stand-in that every server has: text for an enum. */
+  /** What `fromStaging` needs to know beyond `native`, such as an enum's name or a collation. */
   declaredType?: string;
+  /** The rest of the column's definition, where `alterColumn` has to repeat it. */
+  attributes?: string;
 }
 
 /** One database's SQL: pure functions from names and types to text. */

@@ -1,5 +1,4 @@
 import type { Batch } from '../../duck/batch';
-import { quoteName, quoteNames } from '../../duck/quote';
 import type { Column } from '../../model/column';
 import { durationMs } from '../../model/duration';
 import type { SinkSpec } from '../../model/endpoints';
@@ -12,11 +11,10 @@ import type { Database, SessionUse } from './database';
 import type { TableName } from './dialect';
 import type { Session, TableInfo } from './driver';
 import { checkStaged } from './staged-checks';
-import { markerColumn, stagedRows } from './staged-rows';
+import { stagedRows, UPSERT_COLUMNS, withUpsertColumns } from './staged-rows';
 import { dropStaging, ensureSchema, spentStaging, stageRows, stagingLost } from './staging';
 import { shapeTarget } from './target';
 
-const markerOf = ({ mode }: Write) => (mode.kind === 'upsert' ? mode.deleteMarker : undefined);
 const upsertKeys = ({ mode }: Write) => (mode.kind === 'upsert' ? mode.keys : undefined);
 const tablesOf = (staged: readonly Staged[]) => staged.map(({ handle }) => handle as unknown as TableName);
 
@@ -51,14 +49,13 @@ export class DatabaseSink implements Sink {
     return this.database.dialect.storedType(column);
   }
 
-  async stage(write: Write, batches: AsyncIterable<Batch>): Promise<Staged> {
-    const marker = markerOf(write);
+  async stage({ columns, mode }: Write, batches: AsyncIterable<Batch>): Promise<Staged> {
     const { work, writer } = this.context;
     const { table, rows, bytes } = await stageRows(
       this.database,
       (await this.describe())?.name ?? this.name,
-      marker === undefined ? write.columns : [...write.columns, markerColumn(marker)],
-      marker === undefined ? batches : withNumericMarker(batches, write.columns, marker),
+      mode.kind === 'upsert' ? [...columns, ...UPSERT_COLUMNS] : columns,
+      mode.kind === 'upsert' ? withUpsertColumns(batches, mode.deleteMarker) : batches,
       work,
       { writer, idleMs: this.use.idleMs },
     );
@@ -130,20 +127,10 @@ export class DatabaseSink implements Sink {
     const rows = stagedRows(dialect, target, write.columns, {
       tables: tablesOf(filled),
       count,
-      deleteMarker: markerOf(write),
     });
     await checkStaged(dialect, session, target, rows, upsertKeys(write) ?? []).catch((error: unknown) => {
       throw codeOf(this.database.classify(error)) === 'TABLE_MISSING' ? stagingLost(error) : error;
     });
     await applyMode(dialect, session, target, write.mode, rows);
   }
-}
-
-async function* withNumericMarker(
-  batches: AsyncIterable<Batch>,
-  columns: readonly Column[],
-  marker: string,
-): AsyncGenerator<Batch> {
-  const items = `${quoteNames(columns.map(({ name }) => name))}, if(${quoteName(marker)}, 1, 0) AS ${quoteName(marker)}`;
-  for await (const batch of batches) yield { ...batch, sql: `SELECT ${items} FROM (${batch.sql}\n)` };
 }

@@ -1,7 +1,7 @@
 import { permanentError } from '../../model/failure';
 import { type Dialect, tableLabel } from './dialect';
 import type { Session, TableInfo } from './driver';
-import { type Pair, pairNamed, type StagedRows } from './staged-rows';
+import { DELETED, type Pair, pairNamed, type StagedRows } from './staged-rows';
 import { stagingLost } from './staging';
 
 interface Check {
@@ -23,14 +23,13 @@ function checksOf(dialect: Dialect, { column, into, staged }: Pair, table: strin
     checks.push({ when: `${dialect.length(column, staged)} > ${into.maxLength}`, code: 'VALUE_TOO_LONG', message });
   }
   const loss = dialect.loses?.(column, staged, into);
-  if (loss)
-    checks.push({ when: loss.when, code: 'BAD_VALUE', message: `${where} cannot hold a value: ${loss.reason}.` });
+  if (loss) checks.push({ when: loss.when, code: 'BAD_VALUE', message: `${where} got a value that ${loss.reason}.` });
   return checks;
 }
 
 /**
  * Fails, naming the column, unless every staged row is still there and fits the target. Databases name the column
- * for only some of these faults, and let others pass by cutting or rounding the value.
+ * for only some of these faults, and let others pass by cutting or rounding the value. `keys` are an upsert's.
  */
 export async function checkStaged(
   dialect: Dialect,
@@ -47,7 +46,7 @@ export async function checkStaged(
   }));
   const ofValues = rows.pairs
     .flatMap((pair) => checksOf(dialect, pair, table))
-    .map((check) => (rows.isDeleted ? { ...check, when: `${rows.isDeleted} = 0 AND (${check.when})` } : check));
+    .map((check) => (keys.length > 0 ? { ...check, when: `r.${DELETED} = 0 AND (${check.when})` } : check));
   const checks = [...ofKeys, ...ofValues];
   const items = [dialect.countAll, ...checks.map(({ when }) => `MAX(CASE WHEN ${when} THEN 1 ELSE 0 END)`)];
   const [[count, ...results] = []] = await session.query(`SELECT ${items.join(', ')} FROM ${rows.from}`);

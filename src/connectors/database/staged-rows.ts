@@ -1,3 +1,5 @@
+import type { Batch } from '../../duck/batch';
+import { quoteName } from '../../duck/quote';
 import { type Column, requireColumn } from '../../model/column';
 import { type Dialect, quoteTable, type TableColumn, type TableName } from './dialect';
 import type { TableInfo } from './driver';
@@ -22,8 +24,6 @@ export interface StagedRows {
   /** As counted when they were loaded. */
   count: number;
   pairs: Pair[];
-  /** 1 where the row deletes its key, and 0 elsewhere. */
-  isDeleted?: string;
 }
 
 function unionOf(sources: string[]): string {
@@ -32,14 +32,25 @@ function unionOf(sources: string[]): string {
   return `(${[...sources.slice(0, UNION_TERMS), ...rest].map((from) => `SELECT * FROM ${from} AS u`).join(' UNION ALL ')})`;
 }
 
-/** The staging column for a delete marker. It is a number, since not every database has booleans. */
-export const markerColumn = (name: string): Column => ({ name, type: 'INTEGER', nullable: true });
+/** The two columns that an upsert stages with each row: its place in the stream, and 1 if it deletes its key. */
+export const [POSITION, DELETED] = ['penstock_position', 'penstock_deleted'];
+export const UPSERT_COLUMNS: Column[] = [POSITION, DELETED].map((name) => ({ name, type: 'BIGINT', nullable: true }));
+
+export async function* withUpsertColumns(batches: AsyncIterable<Batch>, deleteMarker?: string): AsyncGenerator<Batch> {
+  const deleted = deleteMarker === undefined ? '0' : `if(${quoteName(deleteMarker)}, 1, 0)`;
+  let before = 0;
+  for await (const batch of batches) {
+    const added = `${before} + row_number() OVER () AS ${POSITION}, ${deleted} AS ${DELETED}`;
+    yield { ...batch, sql: `SELECT *, ${added} FROM (${batch.sql}\n)` };
+    before += batch.rows;
+  }
+}
 
 export function stagedRows(
   dialect: Dialect,
   target: TableInfo,
   columns: readonly Column[],
-  staging: { tables: readonly TableName[]; count: number; deleteMarker?: string },
+  staging: { tables: readonly TableName[]; count: number },
 ): StagedRows {
   const stagedAs = (name: string) => `r.${dialect.quoteName(name)}`;
   const pairs = columns.map((column) => {
@@ -50,7 +61,6 @@ export function stagedRows(
     from: `${unionOf(staging.tables.map((table) => quoteTable(dialect, table)))} AS r`,
     count: staging.count,
     pairs: pairs.filter(({ into }) => into.generated !== 'computed'),
-    isDeleted: staging.deleteMarker === undefined ? undefined : stagedAs(staging.deleteMarker),
   };
 }
 

@@ -1,4 +1,15 @@
 import { type Dialect, quoteTable, type TableName } from './dialect';
+import type { Isolation } from './driver';
+
+const LEVELS: Record<Isolation, string> = {
+  readUncommitted: 'READ UNCOMMITTED',
+  readCommitted: 'READ COMMITTED',
+  repeatableRead: 'REPEATABLE READ',
+  snapshot: 'REPEATABLE READ',
+  serializable: 'SERIALIZABLE',
+};
+
+export const isolationSql = (isolation: Isolation = 'readCommitted'): string => LEVELS[isolation];
 
 type Statements = 'createTable' | 'addColumn' | 'dropTable' | 'updateFrom' | 'deleteMatching' | 'insertSelect';
 
@@ -26,4 +37,9 @@ export function standardSql(quoteName: Dialect['quoteName']): Pick<Dialect, Stat
     insertSelect: (table, columns, select) =>
       `INSERT INTO ${quoted(table)} (${columns.map((column) => quoteName(column.name)).join(', ')}) ${select}`,
   };
+}
+
+/** The greatest of the values that are not NULL, by a function that gives NULL when any argument is. */
+export function greatestIgnoringNull(greatest: string, values: readonly string[]): string {
+  return `${greatest}(${values.map((first) => `coalesce(${first}, ${values.join(', ')})`).join(', ')})`;
 }

@@ -17,4 +17,4 @@ export function roundingScale(from: string, target: string): number | undefined 
 }
 
 export const roundingReason = (scale: number): string =>
-  scale === 0 ? 'it is not a whole number' : `it has more than ${scale} decimal places`;
+  scale === 0 ? 'is not a whole number' : `has more than ${scale} decimal places`;

@@ -78,6 +78,10 @@ export const postgresDialect: Dialect = {
   },
   length: (_column, expression) => `char_length(CAST(${expression} AS text))`,
   loses(column, expression, target) {
+    const { type = '' } = target.native ?? {};
+    if (/^time\w*\([0-5]\)/.test(type) && column.type === target.type && type !== stagingType(column)) {
+      return { when: `${expression} <> CAST(${expression} AS ${type})`, reason: `has more digits than ${type} keeps` };
+    }
     const scale = roundingScale(column.type, target.type);
     const number = `CAST(${expression} AS numeric)`;
     return scale === undefined

@@ -10,8 +10,9 @@ import { CHUNK_BYTES, spoolCsv } from '../../duck/spool';
 import type { Workspace } from '../../duck/workspace';
 import type { Column } from '../../model/column';
 import { quoteTable, type TableName } from '../database/dialect';
-import type { Isolation, Loaded, ReadOptions, Session, TextRow, TransactionOptions } from '../database/driver';
+import type { Loaded, ReadOptions, Session, TextRow, TransactionOptions } from '../database/driver';
 import { render, type Sql, sql } from '../database/sql';
+import { isolationSql } from '../database/standard-sql';
 import { type Catalogue, listTables } from './catalogue';
 import { copyOut } from './copy-out';
 import { postgresDialect, quoteLiteral } from './dialect';
@@ -20,14 +21,6 @@ import { copyValue, fieldOf } from './values';
 /** Values travel as text, so their spelling must not depend on the server's or the role's settings. */
 const SETTINGS = `SET client_encoding = 'UTF8'; SET DateStyle = 'ISO'; SET IntervalStyle = 'postgres';
   SET TimeZone = 'UTC'; SET bytea_output = 'hex'; SET extra_float_digits = 3; SET standard_conforming_strings = on`;
-
-const LEVELS: Record<Isolation, string> = {
-  readUncommitted: 'READ UNCOMMITTED',
-  readCommitted: 'READ COMMITTED',
-  repeatableRead: 'REPEATABLE READ',
-  snapshot: 'REPEATABLE READ',
-  serializable: 'SERIALIZABLE',
-};
 
 const BOOLEAN_OID = 16;
 const asText = {
@@ -92,7 +85,7 @@ export class PostgresSession implements Session {
 
   async begin({ isolation, lock }: TransactionOptions): Promise<void> {
     // A writer must see what was committed while it waited for the lock, whatever the database's default level.
-    const begin = `BEGIN ISOLATION LEVEL ${LEVELS[isolation ?? 'readCommitted']}`;
+    const begin = `BEGIN ISOLATION LEVEL ${isolationSql(isolation)}`;
     if (lock === undefined) await this.run(begin);
     else await this.run(`${begin}; SELECT pg_advisory_xact_lock(hashtextextended(${quoteLiteral(lock)}, 0))`);
   }

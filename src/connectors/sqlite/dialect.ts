@@ -2,7 +2,7 @@ import { type Column, isTemporalType } from '../../model/column';
 import { type Comparison, type Dialect, quoteTable } from '../database/dialect';
 import { momentText, parseMoment, requireMoment, requireNumber } from '../database/moment';
 import { bound, type Sql, sql } from '../database/sql';
-import { standardSql } from '../database/standard-sql';
+import { greatestIgnoringNull, standardSql } from '../database/standard-sql';
 import { isNumberType, roundingReason, roundingScale } from '../database/type-kinds';
 import { anyAsMoment, textAsMoment } from './moments';
 import { declaredTypeFor, duckTypeOf, keepsText, SQLITE } from './types';
@@ -63,9 +63,7 @@ export const sqliteDialect: Dialect = {
   comparable,
   compare,
   boundText,
-  // SQLite's max is NULL when any argument is.
-  greatest: (all) =>
-    `max(${all.map((first) => `coalesce(${first}, ${all.filter((e) => e !== first).join(', ') || 'NULL'})`).join(', ')})`,
+  greatest: (values) => greatestIgnoringNull('max', values),
   parameter,
 
   transactionalDdl: true,

@@ -1,0 +1,72 @@
+import type { FieldPacket } from 'mysql2';
+import type { Column } from '../../model/column';
+import type { TableColumn, TableName } from '../database/dialect';
+import type { TableInfo, TextRow } from '../database/driver';
+import { bound, type Sql, sql } from '../database/sql';
+import { columnOf } from './types';
+
+type Query = (statement: Sql) => Promise<TextRow[]>;
+
+const SYSTEM_SCHEMAS = "'information_schema', 'mysql', 'performance_schema', 'sys'";
+
+export async function describeTable(query: Query, { schema, table }: TableName): Promise<TableInfo | undefined> {
+  const where = sql`WHERE TABLE_SCHEMA = ${schema === undefined ? 'DATABASE()' : bound(schema)}
+    AND TABLE_NAME = ${bound(table)}`;
+  const [found] = await query(sql`SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_ROWS FROM information_schema.TABLES ${where}`);
+  if (!found) return undefined;
+  const rows = await query(sql`SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLLATION_NAME, EXTRA, COLUMN_KEY,
+      CASE WHEN VERSION() LIKE '%MariaDB%' THEN NULLIF(COLUMN_DEFAULT, 'NULL')
+        WHEN EXTRA LIKE 'DEFAULT_GENERATED%' THEN CONCAT('(', COLUMN_DEFAULT, ')')
+        WHEN COLUMN_DEFAULT IS NOT NULL THEN QUOTE(COLUMN_DEFAULT) END,
+      QUOTE(COLUMN_COMMENT)
+    FROM information_schema.COLUMNS ${where} ORDER BY ORDINAL_POSITION`);
+  // PRI also marks the unique key without NULLs that stands in for a missing primary key.
+  const keys = rows.filter((row) => row[5] === 'PRI').map(([name]) => name ?? '');
+  const name = { schema: found[0] ?? undefined, table: found[1] ?? table };
+  return { name, columns: rows.map(tableColumnOf), keys, estimatedRows: Number(found[2]) || undefined };
+}
+
+function tableColumnOf([name, type, nullable, collation, extra, , defaultSql, comment]: TextRow): TableColumn {
+  const isIdentity = /auto_increment/i.test(extra ?? '');
+  const isComputed = /(VIRTUAL|STORED) GENERATED/.test(extra ?? '');
+  const attributes = [defaultSql && `DEFAULT ${defaultSql}`, isIdentity && 'AUTO_INCREMENT', `COMMENT ${comment}`];
+  return {
+    ...columnOf(name ?? '', type ?? ''),
+    nullable: nullable === 'YES',
+    generated: isIdentity ? 'identity' : isComputed ? 'computed' : undefined,
+    hasDefault: Boolean(defaultSql),
+    declaredType: collation ?? undefined,
+    attributes: attributes.filter(Boolean).join(' '),
+  };
+}
+
+/** Without a schema, the connection's own database; or every database when it names none. */
+export async function listTables(query: Query, schema?: string): Promise<TableName[]> {
+  const inSchema = schema === undefined ? 'COALESCE(DATABASE(), TABLE_SCHEMA)' : bound(schema);
+  const rows = await query(sql`SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES
+    WHERE TABLE_SCHEMA = ${inSchema} AND TABLE_SCHEMA NOT IN (${SYSTEM_SCHEMAS}) AND TABLE_TYPE <> 'VIEW'
+    ORDER BY 1, 2`);
+  return rows.map(([schema, table]) => ({ schema: schema ?? undefined, table: table ?? '' }));
+}
+
+/** By the protocol's type code. */
+const INTEGERS: Record<number, string> = { 1: 'tinyint', 2: 'smallint', 3: 'int', 8: 'bigint', 9: 'mediumint' };
+const TIMES: Record<number, string> = { 7: 'timestamp', 11: 'time', 12: 'datetime' };
+const OTHERS: Record<number, string> = { 4: 'float', 5: 'double', 6: 'text', 10: 'date', 13: 'year', 245: 'json' };
+const [BIT, DECIMAL, UNSIGNED_FLAG, BINARY_CHARACTERS] = [16, 246, 32, 63];
+
+/** A column of a query's result. */
+export function resultColumnOf(field: FieldPacket): Column {
+  const { name, columnType = 0, columnLength = 0, decimals, characterSet } = field;
+  const isUnsigned = (Number(field.flags) & UNSIGNED_FLAG) !== 0;
+  const integer = INTEGERS[columnType];
+  if (integer) return columnOf(name, isUnsigned ? `${integer} unsigned` : integer);
+  if (TIMES[columnType]) return columnOf(name, `${TIMES[columnType]}(${Math.min(decimals, 6)})`);
+  if (columnType === BIT) return columnOf(name, `bit(${columnLength})`);
+  if (columnType === DECIMAL) {
+    // The length counts the sign and the point.
+    const precision = Math.min(65, columnLength - Number(!isUnsigned) - Number(decimals > 0));
+    return columnOf(name, `decimal(${Math.max(precision, decimals, 1)},${decimals})`);
+  }
+  return columnOf(name, OTHERS[columnType] ?? (characterSet === BINARY_CHARACTERS ? 'blob' : 'text'));
+}

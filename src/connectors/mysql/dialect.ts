@@ -1,0 +1,121 @@
+import { type Column, isTemporalType } from '../../model/column';
+import {
+  type ColumnDefinition,
+  type Comparison,
+  type Dialect,
+  quoteTable,
+  type TableColumn,
+} from '../database/dialect';
+import { atPrecision, momentText, parseMoment, requireMoment, requireNumber } from '../database/moment';
+import { bound, type Sql, sql } from '../database/sql';
+import { greatestIgnoringNull, standardSql } from '../database/standard-sql';
+import { isFloatType, isNumberType, roundingReason, roundingScale } from '../database/type-kinds';
+import { duckTypeOf, MYSQL, nativeTypeFor } from './types';
+
+/** Text that compares exactly, case and trailing spaces included. Each server reads only its own comment. */
+const EXACT_TEXT = 'CHARACTER SET utf8mb4 /*M! COLLATE utf8mb4_nopad_bin */ /*!80017 COLLATE utf8mb4_0900_bin */';
+
+const quoteName = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
+const standard = standardSql(quoteName);
+
+const nativeOf = ({ native }: Column): string => native?.type ?? '';
+
+/** Without NULL, a timestamp column may turn NULL into the current time. */
+const definition = ({ name, type, nullable }: ColumnDefinition) =>
+  `${quoteName(name)} ${type} ${nullable ? '' : 'NOT '}NULL`;
+
+/** A bit comes as bytes, and a float as only six digits, until arithmetic makes them plain numbers. */
+function plain(column: Column, expression: string): string {
+  if (nativeOf(column).startsWith('bit')) return `(${expression} + 0)`;
+  return isFloatType(duckTypeOf(nativeOf(column))) ? `(${expression} + 0E0)` : expression;
+}
+
+function compare(column: Column, expression: string, is: Comparison, value: string): Sql {
+  const type = duckTypeOf(nativeOf(column));
+  if (isTemporalType(type)) {
+    const exact = atPrecision(requireMoment(value, column.name), is, 6);
+    return exact ? sql`${expression} ${exact.is} CAST(${bound(exact.text)} AS DATETIME(6))` : 'false';
+  }
+  if (!isNumberType(type) && !nativeOf(column).startsWith('decimal')) return sql`${expression} ${is} ${bound(value)}`;
+  const number = requireNumber(value, column.name);
+  if (isFloatType(type)) return sql`${expression} ${is} (${bound(number)} + 0E0)`;
+  // A number compared with text is compared as a double.
+  const scale = Math.min(30, /e/i.test(number) ? 20 : (number.split('.')[1]?.length ?? 0));
+  return sql`${expression} ${is} CAST(${bound(number)} AS DECIMAL(65,${String(scale)}))`;
+}
+
+function stagingType(column: Column): string {
+  const type = nativeTypeFor(column, false);
+  if (duckTypeOf(type) === 'BLOB') return 'longblob';
+  return /^(\w*char|enum|set)\(/.test(type) ? 'longtext' : type;
+}
+
+/** The catalogue puts a text column's collation in `declaredType`, and its name starts with the character set. */
+const characterSetOf = ({ declaredType }: TableColumn) => declaredType?.split('_')[0];
+
+function loses(column: Column, expression: string, target: TableColumn): { when: string; reason: string } | undefined {
+  const characterSet = characterSetOf(target);
+  if (characterSet !== undefined && characterSet !== 'utf8mb4' && stagingType(column) === 'longtext') {
+    const when = `HEX(CONVERT(CONVERT(${expression} USING ${characterSet}) USING utf8mb4)) <> HEX(${expression})`;
+    return { when, reason: `has a character that ${characterSet} lacks. Make the column utf8mb4` };
+  }
+  const time = /^(?:datetime|timestamp|time)\b(?:\((\d)\))?/.exec(nativeOf(target));
+  if (time && time[1] !== '6') {
+    const when = `MICROSECOND(${expression}) % ${10 ** (6 - Number(time[1] ?? 0))} <> 0`;
+    return { when, reason: `has more digits than ${nativeOf(target)} keeps. Give the column a precision of 6` };
+  }
+  const scale = roundingScale(column.type, target.type);
+  const number = isFloatType(column.type) ? expression : `CAST(${expression} AS DECIMAL(65,27))`;
+  if (scale === undefined) return undefined;
+  return { when: `${number} <> ROUND(${number}, ${scale})`, reason: roundingReason(scale) };
+}
+
+export const mysqlDialect: Dialect = {
+  ...standard,
+  name: MYSQL,
+  lexis: { backticks: true, backslashEscapes: true, hashComments: true },
+
+  selectItem: plain,
+  comparable: plain,
+  compare,
+  boundText: (_column, end, expression) => `${end}(${expression})`,
+  greatest: (values) => greatestIgnoringNull('GREATEST', values),
+  parameter(value) {
+    const moment = parseMoment(value);
+    return moment ? sql`CAST(${bound(momentText(moment))} AS DATETIME(6))` : bound(value);
+  },
+
+  transactionalDdl: false,
+  columnType: nativeTypeFor,
+  storedType: (column) => duckTypeOf(nativeTypeFor(column, false)),
+  stagingType,
+  fromStaging(_column, expression, target) {
+    const characterSet = characterSetOf(target);
+    if (characterSet === undefined) return expression;
+    return `CONVERT(${expression} USING ${characterSet}) COLLATE ${target.declaredType}`;
+  },
+  length: (_column, expression) => `CHAR_LENGTH(${expression})`,
+  loses,
+  createSchema: (schema) => `CREATE DATABASE IF NOT EXISTS ${quoteName(schema)}`,
+  createTable(table, columns, { primaryKey = [] } = {}) {
+    const key = primaryKey.length === 0 ? [] : [`PRIMARY KEY (${primaryKey.map(quoteName).join(', ')})`];
+    const parts = [...columns.map(definition), ...key].join(', ');
+    return `CREATE TABLE ${quoteTable(standard, table)} (${parts}) ENGINE = InnoDB ${EXACT_TEXT}`;
+  },
+  addColumn: (table, column) => `ALTER TABLE ${quoteTable(standard, table)} ADD COLUMN ${definition(column)}`,
+  // MODIFY drops whatever it is not told again.
+  alterColumn(table, column, { declaredType, attributes = '' }) {
+    const type = declaredType === undefined ? column.type : `${column.type} COLLATE ${declaredType}`;
+    return [`ALTER TABLE ${quoteTable(standard, table)} MODIFY ${definition({ ...column, type })} ${attributes}`];
+  },
+  updateFrom(table, source, on, set) {
+    const assignments = set.map(([column, value]) => `t.${column} = ${value}`).join(', ');
+    return `UPDATE ${quoteTable(standard, table)} AS t JOIN ${source} AS s ON ${on} SET ${assignments}`;
+  },
+  deleteMatching: (table, source, on) =>
+    `DELETE t FROM ${quoteTable(standard, table)} AS t JOIN ${source} AS s ON ${on}`,
+};
+
+/** A string constant that needs no escaping, so it means the same in every sql_mode. */
+export const quoteLiteral = (text: string | null): string =>
+  text === null ? 'NULL' : `_utf8mb4 X'${Buffer.from(text).toString('hex')}'`;

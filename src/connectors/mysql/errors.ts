@@ -1,0 +1,35 @@
+import { codeOf, messageOf, type PenstockError, permanentError, transientError } from '../../model/failure';
+import { isRecord } from '../../model/json';
+
+const TRANSIENT: Record<string, number[]> = {
+  TOO_MANY_CONNECTIONS: [1040, 1203, 1226],
+  DATABASE_LOCKED: [1205],
+  CONFLICT: [1020, 1213],
+  DISK_FULL: [1021, 1114],
+  UNAVAILABLE: [1053, 1158, 1159, 1160, 1161, 1290, 1317, 1927, 4031],
+};
+const PERMANENT: Record<string, number[]> = {
+  LOGIN_FAILED: [1045, 1130, 1698, 3159],
+  ACCESS_DENIED: [1044, 1142, 1143, 1227],
+  DATABASE_MISSING: [1046, 1049],
+  TABLE_MISSING: [1146],
+  COLUMN_MISSING: [1054],
+  ROW_TOO_LARGE: [1153],
+  BAD_VALUE: [1264, 1265, 1292, 1366, 1367, 1406, 1416],
+  CONSTRAINT_VIOLATED: [1048, 1062, 1364, 1451, 1452, 3819, 4025],
+};
+
+export function classify(error: unknown): PenstockError | undefined {
+  const [code = '', text] = [codeOf(error), messageOf(error)];
+  if (isRecord(error) && typeof error.sqlMessage === 'string') {
+    const find = (table: Record<string, number[]>) =>
+      Object.keys(table).find((name) => table[name]?.includes(Number(error.errno)));
+    const transient = find(TRANSIENT);
+    if (transient) return transientError(transient, text, error);
+    return permanentError(find(PERMANENT) ?? 'SQL_ERROR', text, error);
+  }
+  if (code === 'ENOTFOUND') return permanentError('HOST_UNKNOWN', text, error);
+  if (code.startsWith('HANDSHAKE_')) return permanentError('LOGIN_FAILED', text, error);
+  const isLost = code === 'PROTOCOL_CONNECTION_LOST' || text.includes('closed state');
+  return isLost ? transientError('UNAVAILABLE', text, error) : undefined;
+}

@@ -1,0 +1,84 @@
+import type { Socket } from 'node:net';
+import { Readable } from 'node:stream';
+import { type Connection, type ConnectionOptions, createConnection, type FieldPacket } from 'mysql2';
+import { CHUNK_BYTES } from '../../duck/spool';
+import { transientError } from '../../model/failure';
+
+export type RawRow = (Buffer | null)[];
+
+/** Values stay bytes, since mysql2 would put them through Number and Date. */
+const RAW = { rowsAsArray: true, typeCast: false };
+
+/** One mysql2 connection, as promises and streams that always settle. */
+export class Link {
+  isOpen = true;
+  private readonly connection: Connection;
+  /** Fails the statement in progress. mysql2 never answers one whose connection was closed from this side. */
+  private fail?: (error: Error) => void;
+
+  constructor(private readonly options: ConnectionOptions) {
+    this.connection = createConnection(options);
+    this.connection.on('error', (error: Error) => {
+      this.isOpen = false;
+      this.fail?.(error);
+    });
+  }
+
+  get socket(): Socket {
+    return (this.connection as Connection & { stream: Socket }).stream;
+  }
+
+  /** The rows or the count of a statement; for a script, a list of them. */
+  execute(sql: string): Promise<{ result: unknown; fields?: FieldPacket[] }> {
+    return new Promise((resolve, reject) => {
+      this.fail = reject;
+      this.connection.query({ sql, ...RAW }, (error, result, fields) => {
+        this.fail = undefined;
+        if (error) reject(error);
+        else resolve({ result, fields });
+      });
+    });
+  }
+
+  /** Groups of rows, each turned into text by `convert`. The socket is paused while the reader is behind. */
+  stream<T>(sql: string, convert: (row: RawRow) => T): AsyncIterable<T[]> {
+    const groups = new Readable({ objectMode: true, highWaterMark: 2, read: () => void this.connection.resume() });
+    let [rows, start] = [[] as T[], this.socket.bytesRead];
+    this.fail = (error) => groups.destroy(error);
+    groups.on('error', () => undefined);
+    this.connection
+      .query({ sql, ...RAW })
+      .on('error', this.fail)
+      .on('result', (row) => {
+        rows.push(convert(row as unknown as RawRow));
+        if (this.socket.bytesRead - start < CHUNK_BYTES) return;
+        if (!groups.push(rows)) this.connection.pause();
+        [rows, start] = [[], this.socket.bytesRead];
+      })
+      .on('end', () => {
+        this.fail = undefined;
+        groups.push(rows);
+        groups.push(null);
+      });
+    return groups;
+  }
+
+  close(): void {
+    if (this.isOpen && this.fail) this.kill();
+    // A connection that ends without a word is logged as aborted.
+    else if (this.isOpen) this.connection.end(() => undefined);
+    this.isOpen = false;
+    this.fail?.(transientError('UNAVAILABLE', 'The connection was closed.'));
+    this.connection.destroy();
+    this.socket.destroy();
+  }
+
+  /** The server would go on with a statement, and keep its locks, until it next wrote to the closed socket. */
+  private kill(): void {
+    if (!this.connection.threadId) return;
+    const killer = createConnection({ ...this.options, connectTimeout: 5000 }).on('error', () => undefined);
+    killer.query({ sql: `KILL ${this.connection.threadId}`, timeout: 5000 }, () => {
+      killer.destroy();
+    });
+  }
+}

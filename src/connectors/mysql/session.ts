@@ -1,0 +1,136 @@
+import { createHash } from 'node:crypto';
+import type { ConnectionOptions, ResultSetHeader } from 'mysql2';
+import type { Batch } from '../../duck/batch';
+import { spoolRows } from '../../duck/spool';
+import type { Workspace } from '../../duck/workspace';
+import type { Column } from '../../model/column';
+import { transientError } from '../../model/failure';
+import { quoteTable, type TableName } from '../database/dialect';
+import type { Loaded, ReadOptions, Session, TextRow, TransactionOptions } from '../database/driver';
+import { bound, render, type Sql, sql } from '../database/sql';
+import { isolationSql } from '../database/standard-sql';
+import { describeTable, listTables, resultColumnOf } from './catalogue';
+import { mysqlDialect, quoteLiteral } from './dialect';
+import { Link, type RawRow } from './link';
+import { encodingOf, fieldOf, literalOf } from './values';
+
+const STATEMENT_BYTES = 1024 * 1024;
+const LOCK_WAIT_SECONDS = 3600;
+
+const SETTINGS = {
+  // The server ends a read whose client is slow, and a load is slow while it waits for its turn to convert.
+  read: `SET time_zone = '+00:00', net_write_timeout = 3600`,
+  // Outside strict mode MySQL cuts values to fit, and without the other mode it renumbers a key of 0.
+  write: `SET time_zone = '+00:00' /*M! , join_cache_level = 4 */,
+    sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES', 'NO_AUTO_VALUE_ON_ZERO')`,
+};
+
+const textOf = (statement: Sql): string => render(statement, (_position, value) => quoteLiteral(value)).text;
+
+export class MysqlSession implements Session {
+  private lock?: Sql;
+
+  private constructor(private readonly link: Link) {}
+
+  static async connect(options: ConnectionOptions, purpose: 'read' | 'write'): Promise<Session> {
+    const link = new Link({ ...options, multipleStatements: purpose === 'write' });
+    try {
+      await link.execute(SETTINGS[purpose]);
+      return new MysqlSession(link);
+    } catch (error) {
+      link.close();
+      throw error;
+    }
+  }
+
+  async run(statement: Sql): Promise<number> {
+    const { result } = await this.link.execute(textOf(statement));
+    return ([result].flat().at(-1) as Partial<ResultSetHeader> | undefined)?.affectedRows ?? 0;
+  }
+
+  readonly query = async (statement: Sql): Promise<TextRow[]> => {
+    const { result } = await this.link.execute(textOf(statement));
+    return (result as RawRow[]).map((row) => row.map((value) => value?.toString() ?? null));
+  };
+
+  read(select: Sql, columns: readonly Column[], { work, setAside }: ReadOptions): AsyncIterable<Batch> {
+    const encodings = columns.map(encodingOf);
+    const rows = this.link.stream(textOf(select), (row) => row.map((value, at) => value?.toString(encodings[at])));
+    return spoolRows(work, rows, columns.map(fieldOf), { setAside });
+  }
+
+  /** By INSERT, since LOAD DATA LOCAL is usually turned off, and turns errors into warnings. */
+  async load(table: TableName, columns: readonly Column[], batch: Batch, work: Workspace): Promise<Loaded> {
+    const names = columns.map(({ name }) => mysqlDialect.quoteName(name)).join(', ');
+    const loaded = { rows: 0, bytes: 0 };
+    let tuples = '';
+    const send = async () => {
+      loaded.rows += await this.run(
+        `INSERT INTO ${quoteTable(mysqlDialect, table)} (${names}) VALUES ${tuples.slice(1)}`,
+      );
+      loaded.bytes += tuples.length;
+      tuples = '';
+    };
+    const select = `SELECT concat_ws(',', ${columns.map(literalOf).join(', ')}) FROM (${batch.sql}\n)`;
+    for await (const rows of work.stream(select)) {
+      for (const [values] of rows as string[][]) {
+        tuples += `,(${values})`;
+        if (tuples.length >= STATEMENT_BYTES) await send();
+      }
+    }
+    if (tuples !== '') await send();
+    return loaded;
+  }
+
+  /** With autocommit off, what follows a script's TRUNCATE or DDL is still one transaction. */
+  async begin({ isolation, lock }: TransactionOptions): Promise<void> {
+    if (lock !== undefined) {
+      this.lock = bound(`penstock:${createHash('sha256').update(lock).digest('hex').slice(0, 40)}`);
+      const [[granted] = []] = await this.query(sql`SELECT GET_LOCK(${this.lock}, ${String(LOCK_WAIT_SECONDS)})`);
+      if (granted !== '1') throw transientError('DATABASE_LOCKED', 'Another load has kept the target locked.');
+    }
+    await this.run('SET autocommit = 0');
+    await this.run(`SET TRANSACTION ISOLATION LEVEL ${isolationSql(isolation)}`);
+  }
+
+  commit(): Promise<void> {
+    return this.end('COMMIT');
+  }
+
+  rollback(): Promise<void> {
+    return this.end('ROLLBACK');
+  }
+
+  describeTable(table: TableName) {
+    return describeTable(this.query, table);
+  }
+
+  async describeQuery(query: Sql): Promise<Column[]> {
+    const { fields = [] } = await this.link.execute(textOf(sql`SELECT * FROM (${query}) AS described LIMIT 0`));
+    return fields.map(resultColumnOf);
+  }
+
+  listTables(schema?: string) {
+    return listTables(this.query, schema);
+  }
+
+  traffic(): number {
+    return this.link.socket.bytesRead + this.link.socket.bytesWritten;
+  }
+
+  isOpen(): boolean {
+    return this.link.isOpen;
+  }
+
+  close(): Promise<void> {
+    this.link.close();
+    return Promise.resolve();
+  }
+
+  private async end(statement: string): Promise<void> {
+    await this.run(statement);
+    await this.run('SET autocommit = 1');
+    if (this.lock) await this.run(sql`DO RELEASE_LOCK(${this.lock})`);
+    this.lock = undefined;
+  }
+}
