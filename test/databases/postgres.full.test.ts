@@ -1,6 +1,7 @@
 import { postgresConnector } from '../../src/connectors/postgres';
 import { postgresBin, startPostgres } from '../support/postgres';
 import { describeWith } from '../support/tools';
+import { conformance } from './conformance';
 import { failure, idsWhere, readText, sourceOf } from './support';
 import { POSTGRES_TYPES } from './types';
 
@@ -15,6 +16,8 @@ describeWith('PostgreSQL', postgresBin)('PostgreSQL', () => {
     await place.close();
     await server.stop();
   });
+
+  conformance({ place: () => place, timestamp: { type: 'timestamp', digits: 6 }, types: POSTGRES_TYPES });
 
   test.each(POSTGRES_TYPES)('%s holding %s is read as %s', async (native, value, type, text) => {
     await server.query(`DROP TABLE IF EXISTS t; CREATE TABLE t (v ${native}); INSERT INTO t VALUES (${value}), (NULL)`);

@@ -1,3 +1,11 @@
+import { sqliteConnector } from '../../src/connectors/sqlite';
+import { closeLater } from '../support/places';
+import { tempFolder } from '../support/temp';
+import { conformance } from './conformance';
 import { sqliteSourceTests } from './sqlite-source';
 
-describe('SQLite as a source', sqliteSourceTests);
+const place = closeLater(sqliteConnector({ path: 'new/db.sqlite' }, { name: 'db', projectFolder: tempFolder() }));
+
+conformance({ place: () => place, timestamp: { type: 'DATETIME', digits: 7 }, types: [], isEmbedded: true });
+
+describe("SQLite's own ways", sqliteSourceTests);

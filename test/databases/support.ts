@@ -5,7 +5,7 @@ import { newWorkspace } from '../support/places';
 export const work = newWorkspace();
 
 export const sourceOf = (place, spec, parameters?) =>
-  place.source(SourceSpec.parse({ connection: 'db', ...spec }), { work, parameters });
+  place.source(SourceSpec.parse({ connection: 'db', ...spec }), { work: newWorkspace(), parameters });
 
 /** Every row of a read, as arrays of DuckDB's text. */
 export async function readText(source, request = {}) {

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import type { Batch } from '../../duck/batch';
 import type { Workspace } from '../../duck/workspace';
 import type { Column } from '../../model/column';
-import { codeOf, configError, transientError } from '../../model/failure';
+import { codeOf, configError, permanentError, transientError } from '../../model/failure';
 import { STAGING_PREFIX } from './catalogue';
 import type { Database, SessionUse } from './database';
 import type { Dialect, TableName } from './dialect';
@@ -80,6 +80,12 @@ export async function stageRows(
         .catch((error: unknown) => {
           throw codeOf(error) === 'TABLE_MISSING' ? stagingLost(error) : error;
         });
+      if (loaded.rows !== batch.rows) {
+        throw permanentError(
+          'COUNT_MISMATCH',
+          `${batch.rows} rows were read, but ${loaded.rows} reached the database.`,
+        );
+      }
       staged.rows += loaded.rows;
       staged.bytes += loaded.bytes;
     }

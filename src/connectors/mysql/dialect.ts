@@ -47,6 +47,7 @@ function compare(column: Column, expression: string, is: Comparison, value: stri
 function stagingType(column: Column): string {
   const type = nativeTypeFor(column, false);
   if (duckTypeOf(type) === 'BLOB') return 'longblob';
+  if (/^(datetime|time)/.test(type)) return duckTypeOf(type) === 'TIME' ? 'time(6)' : 'datetime(6)';
   return /^(\w*char|enum|set)\(/.test(type) ? 'longtext' : type;
 }
 

@@ -46,7 +46,7 @@ function compare(column: Column, expression: string, is: Comparison, value: stri
 
 function stagingType(column: Column): string {
   const type = nativeTypeFor(column);
-  return maxLengthOf(type) === undefined ? type : 'text';
+  return maxLengthOf(type) === undefined ? type.replace(/^(time\w*)\(\d\)/, '$1') : 'text';
 }
 
 export const postgresDialect: Dialect = {
@@ -79,7 +79,7 @@ export const postgresDialect: Dialect = {
   length: (_column, expression) => `char_length(CAST(${expression} AS text))`,
   loses(column, expression, target) {
     const { type = '' } = target.native ?? {};
-    if (/^time\w*\([0-5]\)/.test(type) && column.type === target.type && type !== stagingType(column)) {
+    if (/^time\w*\([0-5]\)/.test(type) && column.type === target.type) {
       return { when: `${expression} <> CAST(${expression} AS ${type})`, reason: `has more digits than ${type} keeps` };
     }
     const scale = roundingScale(column.type, target.type);

@@ -1,5 +1,4 @@
 import { codeOf, messageOf, type PenstockError, permanentError, transientError } from '../../model/failure';
-import { STAGING_SCHEMA } from './dialect';
 
 export const isBusy = (error: unknown): boolean => /^SQLITE_(BUSY|LOCKED)/.test(codeOf(error) ?? '');
 
@@ -10,7 +9,7 @@ export function classify(error: unknown, path: string): PenstockError | undefine
   if (isBusy(error)) return transientError('DATABASE_LOCKED', `${path} is locked by another program.`, error);
   if (code === 'SQLITE_FULL') return transientError('DISK_FULL', `${path}: ${text}`, error);
   // Another process removes the staging file when it finds it empty.
-  if (/^SQLITE_(IOERR|READONLY_DBMOVED)/.test(code) || text.includes(`no such table: ${STAGING_SCHEMA}.`)) {
+  if (/^SQLITE_(IOERR|READONLY_DBMOVED)/.test(code)) {
     return transientError('UNAVAILABLE', `${path}: ${text}`, error);
   }
   if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) return permanentError('DATABASE_DAMAGED', `${path}: ${text}`, error);

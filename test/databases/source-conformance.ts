@@ -1,0 +1,70 @@
+import { tableOn } from './harness';
+import { failure, idsWhere, readText, sourceOf } from './support';
+
+export function sourceConformance(harness) {
+  const events = () =>
+    tableOn(harness).create(
+      { id: 'int NOT NULL PRIMARY KEY', at: `${harness.timestamp.type} NULL`, note: 'varchar(20) NULL' },
+      [1, '2024-03-01 00:00:00', '@WindowStart'],
+      [2, '2024-03-01 10:00:00.5', ''],
+      [3, '2024-03-02 00:00:00', null],
+      [4, null, "it''s"],
+    );
+
+  test('describes and discovers a table, with its key', async () => {
+    const table = await events();
+    const shape = {
+      keys: ['id'],
+      columns: [
+        { name: 'id', nullable: false },
+        { name: 'at', type: 'TIMESTAMP', nullable: true },
+        { name: 'note', type: 'VARCHAR' },
+      ],
+    };
+    expect(await table.source().describe()).toMatchObject(shape);
+    expect((await harness.place().discover()).find((found) => found.table === table.name)).toMatchObject(shape);
+    expect(await table.rows({ table: table.name.toUpperCase(), filter: 'id IN (2, 3) -- two' })).toEqual([
+      '2|2024-03-01 10:00:00.5|',
+      '3|2024-03-02 00:00:00|null',
+    ]);
+  });
+
+  test("compares bounds in the column's own type", async () => {
+    const source = (await events()).source();
+    expect(await idsWhere(source, 'at', '>=', '2024-03-01T15:30:00.500+05:30')).toEqual([2, 3]);
+    expect(await idsWhere(source, 'at', '>=', '2024-03-01 10:00:00.500000001')).toEqual([3]);
+    expect(await idsWhere(source, 'at', '<', '2024-03-02')).toEqual([1, 2]);
+    expect(await idsWhere(source, 'at', '=', await source.bound('max', ['at']))).toEqual([3]);
+    expect(await idsWhere(source, 'at', 'null')).toEqual([4]);
+    expect(await idsWhere(source, 'id', '<', '10')).toEqual([1, 2, 3, 4]);
+    expect(await idsWhere(source, 'note', '=', "it's")).toEqual([4]);
+    expect(await idsWhere(source, 'note', '=', "\\' OR 1=1 --")).toEqual([]);
+    expect(await source.bound('min', ['id'], [{ of: ['id'], is: '>', value: '4' }])).toBeUndefined();
+    await expect(idsWhere(source, 'id', '>', '1 OR 1=1')).rejects.toMatchObject({ kind: 'config' });
+  });
+
+  test('binds markers in queries and filters, but not in strings or comments', async () => {
+    const { quoted } = await events();
+    const window = { WindowStart: '2024-03-01T00:00:00.000Z', WindowEnd: '2024-03-02T00:00:00.000Z' };
+    const query = `/* @WindowEnd's */ SELECT id, at, note FROM ${quoted} WHERE at >= @WindowStart; -- the end`;
+    const ids = (filter) => readText(sourceOf(harness.place(), { query, filter }, window), { columns: ['id'] });
+    expect((await ids('at < @windowend')).sort()).toEqual([['1'], ['2']]);
+    expect(await ids("note = '@WindowStart'")).toEqual([['1']]);
+  });
+
+  test('reads at an isolation level', async () => {
+    const table = await events();
+    expect(await idsWhere(table.source({ isolation: 'readCommitted' }), 'id', '>', '3')).toEqual([4]);
+  });
+
+  test('a missing table or column, or bad SQL, fails for good and says what is wrong', async () => {
+    const table = await events();
+    const advice = `Did you mean "${table.name}"?`;
+    await expect(table.rows({ table: `${table.name}s` })).rejects.toMatchObject(
+      failure('permanent', 'TABLE_MISSING', advice),
+    );
+    await expect(table.rows({ types: { not: 'VARCHAR' } })).rejects.toThrow('Did you mean "note"?');
+    await expect(table.rows({ filter: 'nothing = 1' })).rejects.toMatchObject({ kind: 'permanent' });
+    expect(await table.rows()).toHaveLength(4);
+  });
+}
