@@ -7,7 +7,7 @@ import { applyDefinition, type Clauses, type Lambda } from './functions/define';
 import { refuse, unsupported } from './refusal';
 import { scopeOf } from './scope';
 import { expandStar } from './star';
-import { typed, type Value, variableFor } from './value';
+import { typed, type Value } from './value';
 import { T } from './types';
 
 export function translateCall(node: Call, context: Context): Value {
@@ -47,14 +47,15 @@ export function argumentsOf(args: readonly Expression[], context: Context): Valu
 }
 
 function lambdaOf({ parameters, body }: Extract<Expression, { kind: 'lambda' }>, context: Context): Lambda {
+  const lambdas = (context.lambdas ?? 0) + 1;
   return {
-    variable: variableFor(JSON.stringify([parameters, body])),
+    variable: `__lambda${lambdas}`,
     apply(...values) {
       if (parameters.length > values.length) refuse(`This lambda takes at most ${values.length} parameters.`);
       const bindings = values
         .slice(0, parameters.length)
         .map((value, at) => ({ ...value, name: parameters[at] ?? '', sources: [] }));
-      return translate(body, { ...context, scope: scopeOf(bindings, context.scope), subquery: undefined });
+      return translate(body, { ...context, scope: scopeOf(bindings, context.scope), subquery: undefined, lambdas });
     },
   };
 }

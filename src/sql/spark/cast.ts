@@ -17,10 +17,10 @@ const FIRST_DAY = `TRY_CAST(${TRIMMED} || CASE WHEN contains($1, '-') THEN '-1' 
 const TO_DATE = String.raw`CASE WHEN regexp_full_match($1, '\d{4}-\d\d-\d\d') THEN TRY_CAST($1 AS DATE)
   WHEN regexp_full_match($1, '\s*\d{4}(-\d\d?)?\s*') THEN ${FIRST_DAY}
   ELSE TRY_CAST(regexp_extract($1, '^\s*(\d{4}-\d\d?-\d\d?)([ T]|\s*$)', 1) AS DATE) END`;
-const toTimestamp = (zone: string, type: string) => String.raw`CASE
-  WHEN regexp_full_match($1, '\d{4}-\d\d-\d\d[ T]([01]\d|2[0-3]):\d\d:\d\d(\.\d+)?(${zone})?') THEN TRY_CAST($1 AS ${type})
+const toTimestamp = (type: string) => String.raw`CASE
+  WHEN regexp_full_match($1, '\d{4}-\d\d-\d\d[ T]([01]\d|2[0-3]):\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?') THEN TRY_CAST($1 AS ${type})
   WHEN regexp_full_match($1, '\s*\d{4}(-\d\d?)?\s*') THEN ${FIRST_DAY}
-  WHEN regexp_full_match($1, '\s*${DAY}([ T]${CLOCK}(${zone})?)?)?)?\s*') AND NOT regexp_matches($1, '[ T]24')
+  WHEN regexp_full_match($1, '\s*${DAY}([ T]${CLOCK}(${ZONE})?)?)?)?\s*') AND NOT regexp_matches($1, '[ T]24')
   THEN TRY_CAST(regexp_replace(regexp_replace(${TRIMMED}, '([ T]\d\d?)$', '\1:00'), ' ([Z+-])', '\1') AS ${type}) END`;
 
 const NUMBER = String.raw`[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`;
@@ -73,8 +73,8 @@ function fromString(to: Type, isTry: boolean): string {
   if (isFloating(to)) return guarded(`${NUMBER}|(?i:[+-]?inf(inity)?|nan)`, tryCast('$1'));
   if (to.kind === 'decimal') return guarded(NUMBER, tryCast('$1'));
   if (to.kind === 'date') return TO_DATE;
-  if (to.kind === 'timestamp') return toTimestamp(ZONE, 'TIMESTAMPTZ');
-  if (to.kind === 'timestamp_ntz') return toTimestamp(ZONE, 'TIMESTAMP');
+  if (to.kind === 'timestamp') return toTimestamp('TIMESTAMPTZ');
+  if (to.kind === 'timestamp_ntz') return toTimestamp('TIMESTAMP');
   if (to.kind === 'binary') return 'encode($1)';
   return `CASE WHEN lower(${TRIMMED}) IN ('t', 'true', 'y', 'yes', '1') THEN true
     WHEN lower(${TRIMMED}) IN ('f', 'false', 'n', 'no', '0') THEN false END`;

@@ -25,6 +25,8 @@ export interface Context {
   budget: { nodes: number; depth: number };
   /** What this place in the statement may hold. */
   allows?: { aggregates?: boolean; windows?: ReadonlyMap<string, Window> };
+  /** How many lambdas lie around this place. */
+  lambdas?: number;
   subquery?: (query: Query, outer: Scope) => Rows;
 }
 

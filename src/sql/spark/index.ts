@@ -92,7 +92,10 @@ export function translateQuery(text: string, resolve: TableResolver, where?: str
   });
 }
 
-/** Reads `a: int, b: string`, `a INT NOT NULL COMMENT 'text'` or `struct<a: int>`. */
+/**
+ * Reads `a: int, b: string`, `a INT NOT NULL COMMENT 'text'` or `struct<a: int>`.
+ * A struct's field names are always quoted in its type, where DESCRIBE quotes only some.
+ */
 export function parseSchema(text: string, where?: string): Column[] {
   const fields = explained(where, text, () => parseAll(text, parseTableSchema));
   return fields.map(({ name, type, nullable }) => ({ name, type: duckType(type), nullable }));

@@ -61,3 +61,6 @@ export function mapList(list: string, body: (element: string) => string): string
 /** `body` where the operand is not NULL. */
 export const unlessNull = (operand: string, body: (operand: string) => string): string =>
   share([operand], (value) => `CASE WHEN ${value} IS NOT NULL THEN ${body(value)} END`);
+
+export const allPresent = (operands: readonly string[]): string =>
+  operands.map((sql) => `${sql} IS NOT NULL`).join(' AND ');

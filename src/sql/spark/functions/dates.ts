@@ -139,6 +139,7 @@ export const dateFunctions: Library = {
   ),
   to_date: custom('any, string!?', ([value, pattern]) => readTime(value, pattern, T.date)),
   'to_timestamp try_to_timestamp': custom('any, string!?', ([value, pattern]) => readTime(value, pattern, T.timestamp)),
+  to_timestamp_ntz: custom('any', ([value]) => cast(value, T.timestamp_ntz)),
   date_format: custom('time, string!', ([time, { literal = '' }]) => typed(formatTime(time.sql, literal), T.string)),
   'unix_timestamp to_unix_timestamp': unixTimestamp,
   from_unixtime: custom(`bigint, string!=${DEFAULT_PATTERN}`, ([seconds, { literal = '' }]) =>

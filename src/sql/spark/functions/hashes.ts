@@ -32,9 +32,9 @@ function hashedBytes(value: Value): string[] {
 /** Each argument's hash seeds the next, from 42, and NULLs are passed over. */
 const chained = (hash: typeof murmur3, type: Type) =>
   custom('any...', (_args, given) => {
-    const inputs = `list_filter([${given.flatMap(hashedBytes).join(', ')}], lambda _bytes: _bytes IS NOT NULL)`;
-    const next = `CAST(${hash('_bytes', 'CAST(_seed AS UHUGEINT)')} AS VARCHAR)`;
-    return cast(typed(`list_reduce(${inputs}, lambda _seed, _bytes: ${next}, '42')`, decimal(20, 0)), type);
+    const inputs = `list_filter([${given.flatMap(hashedBytes).join(', ')}], lambda __bytes: __bytes IS NOT NULL)`;
+    const next = `CAST(${hash('__bytes', 'CAST(__seed AS UHUGEINT)')} AS VARCHAR)`;
+    return cast(typed(`list_reduce(${inputs}, lambda __seed, __bytes: ${next}, '42')`, decimal(20, 0)), type);
   });
 
 export const hashFunctions: Library = {

@@ -1,7 +1,7 @@
 import { cast } from '../cast';
 import { condition } from '../coerce';
 import { arrayOf, elementOf, mapOf, T } from '../types';
-import { fieldOf, fill, typed, type Value } from '../value';
+import { allPresent, fieldOf, fill, typed, type Value } from '../value';
 import { custom, type Lambda, type Library } from './define';
 import { entryOf } from './maps';
 
@@ -41,6 +41,12 @@ export const higherOrderFunctions: Library<Lambdas> = {
     ...overElements('list_filter', array, lambda, condition),
     type: array.type,
   })),
+  zip_with: custom('array, array', ([left, right], _given, { lambda }) => {
+    const item = (array: Value, at: number) => ({ sql: `${lambda.variable}[${at}]`, type: elementOf(array.type) });
+    const body = lambda.apply(item(left, 1), item(right, 2));
+    const pairs = fill(`CASE WHEN ${allPresent(['$1', '$2'])} THEN list_zip($1, $2) END`, left.sql, right.sql);
+    return typed(`list_transform(${pairs}, lambda ${lambda.variable}: ${body.sql})`, arrayOf(body.type));
+  }),
   exists: quantifier(true),
   forall: quantifier(false),
   'aggregate reduce': custom('array, any', ([array, start], _given, { lambda, finish }) => {

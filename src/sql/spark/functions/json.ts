@@ -56,7 +56,7 @@ const holdsDecimal = (type: Type) => /\bdecimal\(/.test(typeName(type));
 /** DuckDB reads a JSON number as a double, so one with more digits than that holds is put in quotes first. */
 const QUOTE_LONG_NUMBERS = String.raw`CASE WHEN regexp_matches($1, '[\d.]{17}') THEN array_to_string(list_transform(
   regexp_extract_all($1, '(?s)"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*|[^"\d-]+|.'),
-  lambda _t: CASE WHEN regexp_full_match(_t, '-?(\d{20,}|\d+\.\d+)') AND length(_t) > 16 THEN '"' || _t || '"' ELSE _t END), '') ELSE $1 END`;
+  lambda __t: CASE WHEN regexp_full_match(__t, '-?(\d{20,}|\d+\.\d+)') AND length(__t) > 16 THEN '"' || __t || '"' ELSE __t END), '') ELSE $1 END`;
 
 /** As in Spark's permissive mode, text that is not a JSON object gives a struct of NULLs, and empty text gives NULL. */
 export function fromJson(text: string, type: Type): Value {

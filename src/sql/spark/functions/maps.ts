@@ -2,7 +2,7 @@ import { cast } from '../cast';
 import { unify } from '../coerce';
 import { refuse } from '../refusal';
 import { arrayOf, elementOf, mapOf, structOf, T, type Type } from '../types';
-import { fill, share, sqlList, struct, typed, type Value } from '../value';
+import { allPresent, fill, share, sqlList, struct, typed, type Value } from '../value';
 import { custom, type Library } from './define';
 import { regex } from './patterns';
 
@@ -54,7 +54,7 @@ export const mapFunctions: Library = {
   map_concat: custom('map, map...', (_args, given) => {
     const { values, type } = unify(given);
     const joined = (...maps: string[]) =>
-      `CASE WHEN ${maps.map((map) => `${map} IS NOT NULL`).join(' AND ')} THEN map_from_entries(flatten([${maps.map((map) => `map_entries(${map})`).join(', ')}])) END`;
+      `CASE WHEN ${allPresent(maps)} THEN map_from_entries(flatten([${maps.map((map) => `map_entries(${map})`).join(', ')}])) END`;
     return typed(
       share(
         values.map(({ sql }) => sql),
@@ -64,9 +64,9 @@ export const mapFunctions: Library = {
     );
   }),
   str_to_map: custom("string, string=',', string=':'", ([text, between, within]) => {
-    const key = 'string_split_regex(_p, $3)[1]';
-    const value = `CASE WHEN regexp_matches(_p, $3) THEN _p[length(${key} || regexp_extract(_p, $3)) + 1:] END`;
-    const template = `map_from_entries(list_transform(string_split_regex($1, $2), lambda _p: {key: ${key}, value: ${value}}))`;
+    const key = 'string_split_regex(__p, $3)[1]';
+    const value = `CASE WHEN regexp_matches(__p, $3) THEN __p[length(${key} || regexp_extract(__p, $3)) + 1:] END`;
+    const template = `map_from_entries(list_transform(string_split_regex($1, $2), lambda __p: {key: ${key}, value: ${value}}))`;
     return typed(fill(template, text.sql, regex(between), regex(within)), mapOf(T.string, T.string));
   }),
 };

@@ -9,6 +9,12 @@ const ofDouble = (template: string) => fn('double', 'double', template);
 const logarithm = (name: string) => ofDouble(`CASE WHEN $1 > 0 THEN ${name}($1) END`);
 const binary = (operator: string) => custom('any, any', ([left, right]) => arithmetic(operator, left, right));
 
+const shift = (template: string) =>
+  custom('number, int', ([value, by]) => {
+    const [type, mask] = value.type.kind === 'bigint' ? [T.bigint, 63] : [T.int, 31];
+    return cast(typed(fill(template, cast(value, type).sql, `(${by.sql} & ${mask})`), decimal(38, 0)), type);
+  });
+
 const whole = (name: string) =>
   custom('number', ([{ sql, type }]) => {
     if (type.kind !== 'decimal') return cast({ sql: isIntegral(type) ? sql : `${name}(${sql})`, type }, T.bigint);
@@ -46,6 +52,14 @@ export const numberFunctions: Library = {
   floor: whole('floor'),
   round: custom('number, int!=0', ([value, places]) => round(value, places, false)),
   bround: custom('number, int!=0', ([value, places]) => round(value, places, true)),
+  format_number: custom('number, int!', ([value, places]) => {
+    const digits = Number(places.literal);
+    if (!(digits >= 0 && digits <= 18)) refuse('format_number needs a number of places from 0 to 18.');
+    if (isFloating(value.type)) return typed(`format('{:,.${digits}f}', ${value.sql})`, T.string);
+    const fraction = digits > 0 ? ` || right(CAST($1 AS VARCHAR), ${digits + 1})` : '';
+    const template = `if($1 < 0, '-', '') || format('{:,}', CAST(trunc(abs($1)) AS BIGINT))${fraction}`;
+    return typed(fill(template, cast(round(value, places, true), decimal(38, digits)).sql), T.string);
+  }),
   mod: binary('%'),
   try_divide: binary('/'),
   pmod: custom('number, number', ([left, right]) => {
@@ -74,6 +88,8 @@ export const numberFunctions: Library = {
     ]),
   ),
   atan2: fn('double, double', 'double', 'atan2($1, $2)'),
+  shiftleft: shift('$1 * (CAST(1 AS HUGEINT) << $2)'),
+  shiftright: shift('$1 >> $2'),
   pi: fn('', 'double', 'pi()'),
   'rand random': fn('', 'double', 'random()'),
   isnan: fn('double', 'boolean', 'coalesce(isnan($1), false)'),

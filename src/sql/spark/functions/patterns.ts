@@ -43,7 +43,24 @@ function group(index: Value): number {
   return Number.isInteger(number) && number >= 0 && number <= 9 ? number : refuse('A group is a number from 0 to 9.');
 }
 
+const URL_PARTS = new Map([
+  ['PROTOCOL', '^([A-Za-z][\\w+.-]*):'],
+  ['HOST', '^(?:[\\w+.-]+:)?//(?:[^/?#@]*@)?([^/?#:]+)'],
+  ['PATH', '^(?:[\\w+.-]+:)?(?://[^/?#]*)?([^?#]*)'],
+  ['QUERY', '^[^?#]*\\?([^#]*)'],
+  ['REF', '#(.*)'],
+]);
+
+const parseUrl = custom('string, string!, string!?', ([url, { literal: part = '' }, { literal: key }]) => {
+  const whole =
+    URL_PARTS.get(part) ?? unsupported(`The part of a URL must be one of ${[...URL_PARTS.keys()].join(', ')}.`);
+  const pattern = part === 'QUERY' && key !== undefined ? `^[^?#]*\\?(?:[^#]*?&)??\\Q${key}\\E=([^&#]*)` : whole;
+  const template = "CASE WHEN NOT contains($1, ' ') THEN regexp_extract_all($1, $2, 1)[1] END";
+  return typed(fill(template, url.sql, quoteText(pattern)), T.string);
+});
+
 export const patternFunctions: Library = {
+  parse_url: parseUrl,
   like: like('LIKE'),
   ilike: like('ILIKE'),
   'rlike regexp regexp_like': custom('string, string', ([text, pattern]) =>
@@ -57,7 +74,7 @@ export const patternFunctions: Library = {
   ),
   regexp_extract_all: custom('string, string, int!=1', ([text, pattern, index]) =>
     typed(
-      `list_transform(regexp_extract_all(${text.sql}, ${regex(pattern)}, ${group(index)}), lambda _m: coalesce(_m, ''))`,
+      `list_transform(regexp_extract_all(${text.sql}, ${regex(pattern)}, ${group(index)}), lambda __m: coalesce(__m, ''))`,
       arrayOf(T.string),
     ),
   ),
@@ -70,7 +87,7 @@ export const patternFunctions: Library = {
   split: custom('string, string, int!=-1', ([text, pattern, { literal }]) => {
     const limit = Number(literal);
     const parts = 'string_split_regex($1, $2)';
-    const restFrom = `coalesce(list_sum(list_transform(${parts}[:${limit - 1}] || regexp_extract_all($1, $2)[:${limit - 1}], lambda _p: length(_p))), 0)`;
+    const restFrom = `coalesce(list_sum(list_transform(${parts}[:${limit - 1}] || regexp_extract_all($1, $2)[:${limit - 1}], lambda __p: length(__p))), 0)`;
     const limited = `CASE WHEN len(${parts}) > ${limit} THEN ${parts}[:${limit - 1}] || [substring($1, CAST(${restFrom} AS BIGINT) + 1)] ELSE ${parts} END`;
     return typed(
       fill(`CASE WHEN $2 IS NOT NULL THEN ${limit > 0 ? limited : parts} END`, text.sql, regex(pattern)),

@@ -2,12 +2,13 @@ import { cast } from '../cast';
 import { unify } from '../coerce';
 import { unsupported } from '../refusal';
 import { arrayOf, isIntegral, T } from '../types';
-import { fill, share, sqlList, typed, type Value } from '../value';
+import { allPresent, fill, share, sqlList, typed, type Value } from '../value';
 import { custom, type Definition, fn, type Library } from './define';
 
 /** Spark counts a position of 0 as 1, and a negative one from the end. */
 const START = 'CASE WHEN $2 > 0 THEN $2 WHEN $2 = 0 THEN 1 ELSE length($1) + $2 + 1 END';
 const SUBSTRING = `substring($1, greatest(${START}, 1), CASE WHEN $2 + $3 IS NOT NULL THEN greatest(CAST($3 AS BIGINT) + least(${START} - 1, 0), 0) END)`;
+const UNPADDED = String.raw`regexp_replace($1, '[\s=]', '', 'g')`;
 const NOT_NEGATIVE = 'CASE WHEN $2 < 0 THEN 0 ELSE $2 END';
 
 const substring = custom('string, int, int=2147483647', ([text, from, length]) => {
@@ -39,8 +40,7 @@ function withUtf8(parameter: string, convert: (value: Value) => Value): Definiti
 function concat(given: Value[]): Value {
   if (given.some(({ type }) => type.kind === 'array')) {
     const { values, type } = unify(given);
-    const joined = (...lists: string[]) =>
-      `CASE WHEN ${lists.map((list) => `${list} IS NOT NULL`).join(' AND ')} THEN flatten([${lists.join(', ')}]) END`;
+    const joined = (...lists: string[]) => `CASE WHEN ${allPresent(lists)} THEN flatten([${lists.join(', ')}]) END`;
     return {
       sql: share(
         values.map(({ sql }) => sql),
@@ -54,12 +54,12 @@ function concat(given: Value[]): Value {
 }
 
 export const stringFunctions: Library = {
-  'upper ucase': fn('string', 'string', 'upper($1)'),
+  'upper ucase': fn('string', 'string', "upper(replace($1, 'ß', 'SS'))"),
   'lower lcase': fn('string', 'string', 'lower($1)'),
   initcap: fn(
     'string',
     'string',
-    "array_to_string(list_transform(string_split(lower($1), ' '), lambda _w: upper(_w[1]) || _w[2:]), ' ')",
+    "array_to_string(list_transform(string_split(lower($1), ' '), lambda __w: upper(__w[1]) || __w[2:]), ' ')",
   ),
   'length len char_length character_length': custom('any', ([value]) =>
     typed(value.type.kind === 'binary' ? `octet_length(${value.sql})` : `length(${cast(value, T.string).sql})`, T.int),
@@ -117,18 +117,13 @@ export const stringFunctions: Library = {
   ascii: fn('string', 'int', 'ascii($1)'),
   'chr char': fn('bigint', 'string', "CASE WHEN $1 < 0 THEN '' ELSE chr(CAST($1 % 256 AS INTEGER)) END"),
   base64: fn('binary', 'string', String.raw`rtrim(regexp_replace(base64($1), '(.{76})', E'\\1\r\n', 'g'), E'\r\n')`),
-  unbase64: fn('string', 'binary', String.raw`from_base64(regexp_replace($1, '\s', '', 'g'))`),
+  unbase64: fn('string', 'binary', `from_base64(${UNPADDED} || repeat('=', 3 - (length(${UNPADDED}) + 3) % 4))`),
   hex: custom('any', ([value]) =>
     typed(`hex(${cast(value, isIntegral(value.type) ? T.bigint : T.binary).sql})`, T.string),
   ),
   unhex: fn('string', 'binary', "CASE WHEN regexp_full_match($1, '[0-9a-fA-F]*') THEN unhex($1) END"),
   encode: withUtf8('string', (value) => cast(value, T.binary)),
   decode: withUtf8('binary', (value) => cast(value, T.string)),
-  format_number: custom('number, int!', ([value, places]) => {
-    const digits = Math.min(Math.max(Number(places.literal) || 0, 0), 18);
-    if (!isIntegral(value.type)) return typed(`format('{:,.${digits}f}', CAST(${value.sql} AS DOUBLE))`, T.string);
-    return typed(`format('{:,}', ${value.sql}) || '${digits > 0 ? '.' : ''}${'0'.repeat(digits)}'`, T.string);
-  }),
   'format_string printf': custom('string!, any...', ([{ sql, literal = '' }], [, ...values]) => {
     const marks = literal.replaceAll('%%', '').match(/%[-0]?\d*(\.\d+)?.?/g) ?? [];
     if (marks.length !== values.length || marks.some((mark) => !/[sdf]$/.test(mark))) {
@@ -141,5 +136,22 @@ export const stringFunctions: Library = {
     });
     return typed(`printf(${sql}, ${args.join(', ')})`, T.string);
   }),
+  overlay: fn(
+    'string, string, int, int=-1',
+    'string',
+    'left($1, $3 - 1) || $2 || substring($1, $3 + if($4 < 0, length($2), $4))',
+  ),
+  bit_length: fn('binary', 'int', 'octet_length($1) * 8'),
+  elt: custom('int, string...', ([index], [, ...choices]) =>
+    typed(fill('CASE WHEN $1 > 0 THEN $2[$1] END', index.sql, `[${sqlList(choices)}]`), T.string),
+  ),
+  mask: fn(
+    "string, string='X', string='x', string='n', string?",
+    'string',
+    String.raw`array_to_string(list_transform(string_split($1, ''), lambda __c: coalesce(CASE WHEN __c = '' THEN __c
+      WHEN regexp_matches(__c, '\p{Lu}') THEN $2 WHEN regexp_matches(__c, '\p{Ll}') THEN $3
+      WHEN regexp_matches(__c, '\p{Nd}') THEN $4 ELSE $5 END, __c)), '')`,
+  ),
+  url_decode: fn('string', 'string', "url_decode(replace($1, '+', ' '))"),
   uuid: fn('', 'string', 'uuid()'),
 };
