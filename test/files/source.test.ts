@@ -193,6 +193,18 @@ describe('JSON', () => {
 });
 
 describe('Parquet', () => {
+  it('reads a large file a few row groups at a time', async () => {
+    const select = 'SELECT i, hash(i) % 251 AS h FROM range(2100000) t(i)';
+    const { source } = landing({ 't.parquet': await parquet(select, ', ROW_GROUP_SIZE 200000') });
+    const seen = [];
+    for await (const { sql, rows } of source().read({})) {
+      const [sums] = await work.rows(`SELECT min(i) AS first, count(h) AS n FROM (${sql})`);
+      seen.push([sums.first, sums.n, rows]);
+    }
+    expect(seen.length).toBeGreaterThan(2);
+    expect(seen.reduce((next, [first, n, rows]) => (first === next && n === rows ? next + n : NaN), 0)).toBe(2100000);
+  });
+
   it('keeps its types, and converts only without loss', async () => {
     const file = await parquet(`FROM (VALUES (1.0, [1], 9007199254740993), (2.5, [], 0)) t(n, list, big)`);
     expect(await load('t.parquet', file, { types: { big: 'VARCHAR' } })).toMatchObject({

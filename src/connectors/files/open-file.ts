@@ -15,7 +15,7 @@ const openers: Record<FileFormat, (input: FileInput) => Promise<RawTable>> = {
   csv: async (input) => (await import('./csv/table')).openCsv(input),
   json: openJson,
   jsonl: openJson,
-  parquet: async (input) => (await import('./parquet')).openParquet(input),
+  parquet: async (input) => (await import('./parquet/table')).openParquet(input),
   excel: async (input) => (await import('./excel/table')).openExcel(input),
 };
 
@@ -73,7 +73,7 @@ async function columnTypes({ options, format, work }: FileInput, table: RawTable
   }
   if (toInfer.length === 0) return types;
   // Bad rows have no values here, and are reported when the file is read.
-  const batches = table.batches({ types: table.columns.map(() => 'VARCHAR'), annotate: true, setAside: true });
+  const batches = table.batches({ types: table.columns.map(() => 'VARCHAR'), setAside: true });
   return new Map([...types, ...(await typesShown(work, batches, toInfer, options))]);
 }
 

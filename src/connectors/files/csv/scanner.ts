@@ -36,6 +36,7 @@ export class RecordScanner {
   private readonly delimiter: Buffer;
   private readonly quote: number;
   private readonly escape: number;
+  private readonly inDelimiter = new Uint8Array(256);
   private readonly stopsOutside = new Uint8Array(256);
   private readonly stopsInside = new Uint8Array(256);
 
@@ -43,6 +44,7 @@ export class RecordScanner {
     this.delimiter = Buffer.from(dialect.delimiter);
     this.quote = dialect.quote.codePointAt(0) ?? NONE;
     this.escape = dialect.escape.codePointAt(0) ?? this.quote;
+    for (const byte of this.delimiter) this.inDelimiter[byte] = 1;
     for (const byte of [LF, CR, DOUBLE_QUOTE, this.delimiter.readUInt8(0)]) this.stopsOutside[byte] = 1;
     for (const byte of [LF, CR, this.quote, this.escape]) this.stopsInside[byte] = 1;
   }
@@ -96,7 +98,7 @@ export class RecordScanner {
   isEmpty(): boolean {
     for (let at = this.start; at < this.end; at++) {
       const byte = this.block[at] ?? 0;
-      if (byte > SPACE && byte !== this.quote && !this.delimiter.includes(byte)) return false;
+      if (byte > SPACE && byte !== this.quote && this.inDelimiter[byte] === 0) return false;
     }
     // A lone "" is how one column spells an empty value. DOS ends a file with 0x1a.
     if (this.fieldCount === 1 && this.block[this.start] === this.quote) return false;

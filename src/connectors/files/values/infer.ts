@@ -4,7 +4,7 @@ import type { Workspace } from '../../../duck/workspace';
 import { type Column, TIMESTAMPTZ } from '../../../model/column';
 import { commonType, numberType } from '../columns';
 import { trimSql } from './convert';
-import { isoMomentSql, ZONE } from './moments';
+import { ISO_DATE, isoMomentSql, ZONE } from './moments';
 import type { Notation } from './notation';
 import { matches, plainNumberSql } from './numbers';
 
@@ -80,9 +80,10 @@ function typeOf(found: readonly Profile[], decimal: string | undefined): string 
 
 /** A value in doubt, such as 1,234 or 01/02/2024, counts as a number or date. Reading it then settles it, or fails. */
 function profileSql(select: string, names: readonly string[], notation: Notation): string {
-  const texts = `[${names.map(quoteName).join(', ')}]`;
-  const values = `SELECT DISTINCT name, ${trimSql('text')} AS text
-    FROM (SELECT unnest([${names.map(quoteText).join(', ')}]) AS name, unnest(${texts}) AS text FROM (${select}))`;
+  const samples = names.map((name) => `list(DISTINCT ${standInSql(quoteName(name))})`);
+  const values = `SELECT name, ${trimSql('text')} AS text FROM (SELECT name, unnest(texts) AS text
+    FROM (SELECT unnest([${names.map(quoteText).join(', ')}]) AS name, unnest(samples) AS texts
+      FROM (SELECT [${samples.join(', ')}] AS samples FROM (${select}))))`;
   const marks = notation.decimal ? [notation.decimal] : (['.', ','] as const);
   const numbers = marks.map((decimal) => plainNumberSql('text', { decimal }));
   const orders = notation.dateOrder ? [notation.dateOrder] : (['dmy', 'mdy'] as const);
@@ -107,4 +108,15 @@ function profileSql(select: string, names: readonly string[], notation: Notation
       FROM (SELECT *, CASE WHEN number IS NULL THEN coalesce(${moments.join(', ')}) END AS moment
         FROM (SELECT *, ${number} AS number FROM (${values}) WHERE text <> '')))
     GROUP BY ALL`;
+}
+
+/** Plain numbers and moments of one shape say the same about their column, so one of them stands for all. */
+function standInSql(text: string): string {
+  const point = `strpos(${text}, '.')`;
+  const fraction = `'.' || repeat('1', strlen(${text}) - ${point})`;
+  return `CASE WHEN ${matches(text, '[1-9]\\d{0,17}')} THEN repeat('1', strlen(${text}))
+    WHEN ${matches(text, '[1-9]\\d*\\.\\d+')} THEN repeat('1', ${point} - 1) || ${fraction}
+    WHEN ${matches(text, `${ISO_DATE}[T ]\\d\\d:\\d\\d:\\d\\d(\\.\\d{1,6})?Z?`)} AND TRY_CAST(${text} AS TIMESTAMP) IS NOT NULL
+      THEN if(suffix(${text}, 'Z'), '2000-01-01 00:00:00Z', '2000-01-01 00:00:00')
+    ELSE ${text} END`;
 }
