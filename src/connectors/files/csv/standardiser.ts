@@ -6,6 +6,7 @@ import { badRow, type FileInput, type RawRequest } from '../reader';
 import type { Layout } from './layout';
 import { FAULTS, raggedRow, rowTooLong } from './problems';
 import { RecordScanner } from './scanner';
+import { type StrictRowEnd, strictRows } from './strict-rows';
 
 const LF = 0x0a;
 
@@ -23,6 +24,7 @@ export class Standardiser {
   hasProblems = false;
 
   private readonly scanner: RecordScanner;
+  private readonly strictRowsOf: (block: Buffer) => StrictRowEnd;
   private line: number;
   private toSkip: number;
   /** Where in the last block a closing row of totals starts. */
@@ -34,6 +36,7 @@ export class Standardiser {
     private readonly request: RawRequest,
   ) {
     this.scanner = new RecordScanner(layout.dialect);
+    this.strictRowsOf = strictRows(layout);
     this.line = layout.line;
     this.toSkip = layout.offset;
   }
@@ -48,13 +51,24 @@ export class Standardiser {
     const lastLineEnd = block.lastIndexOf(LF) + 1;
     const validUntil = isUtf8(block.subarray(start, lastLineEnd)) ? lastLineEnd : 0;
     const output = new Output(block, start);
+    const strictRowEnd = this.strictRowsOf(block);
     let rows = 0;
     let at = start;
-    for (; at < end && scanner.scan(block, at, isLast); at = scanner.next) {
+    while (at < end) {
+      const next = at === this.totalsAt ? 0 : strictRowEnd(at);
+      if (next > 0 && next <= validUntil) {
+        if (this.request.annotate) output.replace(next - this.layout.newline.length, next, this.ending());
+        rows++;
+        this.line++;
+        at = next;
+        continue;
+      }
+      if (!scanner.scan(block, at, isLast)) break;
       if (scanner.end - at > MAX_ROW_BYTES) throw rowTooLong(this.where());
       if (this.write(block, output, scanner.end <= validUntil)) rows++;
       if (scanner.innerLines > 0) this.hasInnerLines = true;
       this.line += 1 + scanner.innerLines;
+      at = scanner.next;
     }
     if (block.length - at > MAX_ROW_BYTES) throw rowTooLong(this.where());
     return { used: at, result: { data: output.finish(at), rows } };
