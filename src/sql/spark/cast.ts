@@ -67,7 +67,9 @@ function fromString(to: Type, isTry: boolean): string {
   const tryCast = (sql: string) => `TRY_CAST(${sql} AS ${duckType(to)})`;
   if (isIntegral(to)) {
     if (isTry) return guarded(String.raw`[+-]?\d+`, tryCast('$1'));
-    return String.raw`CASE WHEN regexp_full_match($1, '\s*[+-]?\d+(\.\d*)?\s*') THEN ${tryCast("split_part($1, '.', 1)")}
+    // A double holds fifteen digits exactly, and is the quickest way to cut their fraction off.
+    return String.raw`CASE WHEN regexp_full_match($1, '-?\d{1,9}(\.\d{1,6})?') THEN ${tryCast('trunc(CAST($1 AS DOUBLE))')}
+      WHEN regexp_full_match($1, '\s*[+-]?\d+(\.\d*)?\s*') THEN ${tryCast("split_part($1, '.', 1)")}
       WHEN regexp_full_match($1, '\s*[+-]?\.\d+\s*') THEN 0 END`;
   }
   if (isFloating(to)) return guarded(`${NUMBER}|(?i:[+-]?inf(inity)?|nan)`, tryCast('$1'));

@@ -32,10 +32,13 @@ function round({ sql, type }: Value, { literal = '' }: Value, halfEven: boolean)
   if (isFloating(type)) {
     const viaDecimal = (value: string) =>
       `CAST(${exact(`TRY_CAST(CAST(${value} AS VARCHAR) AS DECIMAL(38,20))`)} AS VARCHAR)`;
-    return typed(
-      share([sql], (value) => `coalesce(CAST(${viaDecimal(value)} AS DOUBLE), ${value})`),
-      type,
-    );
+    const slow = (value: string) => `coalesce(CAST(${viaDecimal(value)} AS DOUBLE), ${value})`;
+    if (type.kind === 'float' || places < 0 || places > 15) return typed(share([sql], slow), type);
+    // Only a value that lies close to a tie needs its text, which is slow to make.
+    const isClear = (scaled: string) => `${scaled} < 1e12 AND abs(${scaled} - floor(${scaled}) - 0.5) > 1e-3`;
+    const either = (value: string) =>
+      `CASE WHEN ${isClear(`abs(${value} * 1e${places})`)} THEN round(${value}, ${places}) + 0 ELSE ${slow(value)} END`;
+    return typed(share([sql], either), type);
   }
   const { precision, scale } = asDecimal(type);
   const rounded = exact(`CAST(${sql} AS DECIMAL(38,${scale}))`);
