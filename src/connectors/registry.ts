@@ -6,6 +6,7 @@ export const connectors: { [T in ConnectionType]?: () => Promise<Connector<T>> }
   sqlite: async () => (await import('./sqlite')).sqliteConnector,
   postgres: async () => (await import('./postgres')).postgresConnector,
   sqlserver: async () => (await import('./sqlserver')).sqlserverConnector,
+  kafka: async () => (await import('./kafka')).kafkaConnector,
   folder: async () => (await import('./lake/place')).folderConnector,
   blob: async () => (await import('./lake/place')).blobConnector,
 };

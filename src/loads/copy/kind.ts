@@ -49,6 +49,10 @@ function problems(object: ObjectSpec, connection: (name: string) => Connection |
     `does not apply to a ${to?.type} connection. Use sink.path`,
   );
 
+  const isInside = (path: string | undefined) => !path?.split(/[\\/]/).includes('..');
+  expect(isInside(source.path), 'source.path', "must stay inside its connection's root, so it cannot hold `..`");
+  expect(!to || !holdsFiles(to) || isInside(sink.path ?? object.id), 'sink.path', "must stay inside its connection's root, so it cannot hold `..`");
+
   const isIncremental = load.mode === 'incremental';
   const needsWatermark = isIncremental && isFromDatabase && !source.changeTracking;
   expect(!needsWatermark || load.watermark, 'load.watermark', 'is required for an incremental load');
