@@ -17,7 +17,7 @@ export function explained<T>(where: string | undefined, text: string, action: ()
     return action();
   } catch (error) {
     if (!(error instanceof PenstockError)) throw error;
-    const message = `${where === undefined ? '' : `${where}: `}${error.message} In: ${excerpt(text.trim())}`;
+    const message = `${where === undefined ? '' : `${where}: `}${error.message} In: ${excerpt(text.trim()).replace(/\s+/g, ' ')}`;
     throw new PenstockError(error.kind, error.code, message, error);
   }
 }
