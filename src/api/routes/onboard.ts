@@ -1,0 +1,16 @@
+import { Onboarded, OnboardRequest } from '../../model/flow-request';
+import { route } from '../route';
+
+export const onboardRoutes = [
+  route({
+    method: 'POST',
+    path: 'onboard',
+    summary: "Check an onboarding file, and write its flows' definitions and objects",
+    body: OnboardRequest,
+    reply: Onboarded,
+    maxBytes: 32 * 1024 * 1024,
+    handle: async ({ app, body }) => (await import('../../app/onboard')).onboard(app, body),
+    changed: ({ body }, { flows }) =>
+      body.dryRun ? undefined : `Onboarded ${flows.length} flows from ${body.file} for ${body.env}`,
+  }),
+];

@@ -1,0 +1,71 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Onboarded, OnboardRequest } from '../../model/flow-request';
+import { action, type Cli } from '../cli';
+import { plural, printable, table } from '../text';
+
+type Options = Omit<OnboardRequest, 'file' | 'texts'>;
+
+export function addOnboardCommand(program: Command): void {
+  program
+    .command('onboard <file>')
+    .description('check an onboarding file, and add its bronze and silver flows to the control table')
+    .requiredOption('--env <name>', 'the environment whose keys are read, such as dev')
+    .addOption(
+      new Option('--layer <layer>', 'the flows to onboard')
+        .choices(['bronze', 'silver', 'bronze_silver'])
+        .default('bronze_silver'),
+    )
+    .addOption(new Option('--mode <mode>', 'split runs all bronze flows first').choices(['combined', 'split']))
+    .option('--map <prefix=connection[/folder]>', 'where paths with this prefix are; may be repeated', addMapping)
+    .option('--dry-run', 'only check')
+    .action(
+      action(async (cli, file: string, options: Options) => {
+        const request = { ...options, ...(await located(cli, file)) };
+        const reply = await (await readyApi(cli)).post<Onboarded>(['onboard'], request);
+        for (const warning of reply.warnings) cli.note(printable(warning));
+        cli.print(reply, (result) => onboardedText(result, options));
+      }),
+    );
+}
+
+function addMapping(text: string, map: Record<string, string> = {}): Record<string, string> {
+  const [, prefix, target] = /^(.+?)=(.+)$/.exec(text) ?? [];
+  if (!prefix || !target) throw new InvalidArgumentError('Write it as /Volumes/main/landing=drop.');
+  return { ...map, [prefix]: target };
+}
+
+/** A relative path starts at the project's folder, or else here. A deployed app is sent the local files' text. */
+async function located(cli: Cli, file: string): Promise<Pick<OnboardRequest, 'file' | 'texts'>> {
+  if (/^[a-z][a-z\d+.-]+:/i.test(file)) return { file };
+  const inProject = resolve(cli.options.project, file);
+  const path = [inProject, resolve(file)].find(existsSync);
+  if (path === undefined) return { file: inProject };
+  if (cli.url === undefined) return { file: path };
+  return { file: path, texts: await (await import('../../loads/flow/onboard/bundle')).bundle(path) };
+}
+
+/** Storage that has never had the project does not know the lake yet. */
+async function readyApi(cli: Cli) {
+  const api = await cli.api();
+  if (cli.url !== undefined) return api;
+  const { connections } = await (await cli.localApp()).services.catalog.read();
+  if (!Object.hasOwn(connections, 'lake')) await cli.apply(await cli.project());
+  return api;
+}
+
+function onboardedText({ flows, connections, removed }: Onboarded, { dryRun }: Options): string {
+  const rows = flows.map(({ object, layer, pipeline, reads }) => [
+    object,
+    layer,
+    pipeline,
+    reads.join(', ') || undefined,
+  ]);
+  return [
+    table(['object', 'layer', 'pipeline', 'reads'], rows),
+    ...connections.map((name) => `New connection: ${name}`),
+    ...removed.map((id) => `Removed object: ${printable(id)}`),
+    `${plural(flows.length, 'flow')} ${dryRun ? 'checked. Nothing was changed.' : 'onboarded. `penstock run` loads them.'}`,
+  ].join('\n');
+}

@@ -1,0 +1,4 @@
+import type { LoadContext } from '../kind';
+
+/** What a flow needs to read and write, in a run or while it is being checked. */
+export type FlowContext = Pick<LoadContext, 'work' | 'places' | 'settings' | 'warn'>;

@@ -1,0 +1,115 @@
+import type { Batch } from '../../duck/batch';
+import { quoteNames, quoteText } from '../../duck/quote';
+import type { Workspace } from '../../duck/workspace';
+import type { Column } from '../../model/column';
+import { permanentError } from '../../model/failure';
+import type { Rule } from '../../model/flow-spec';
+import { translateCondition } from '../../sql/spark';
+import { column, columnsBesides, namesOf } from './relation';
+import { Spool } from './spool';
+
+export const ERROR_COLUMN = column('_error', 'VARCHAR');
+
+/** A rule, and the column that says whether a row broke it. */
+interface Test extends Rule {
+  flag: string;
+  sql: string;
+  /** Its name in the counts. */
+  counter: string;
+}
+
+const any = (conditions: readonly string[]) => `(${conditions.join(' OR ') || 'false'})`;
+
+/** Applies a flow's rules to one step's rows. Constructing it checks the rules against the columns. */
+export class Expectations {
+  /** The rows for the quarantine table. */
+  readonly quarantined: Spool;
+  readonly counts: Record<string, number> = {};
+  private readonly tests: Test[];
+  private readonly table: string;
+
+  constructor(
+    private readonly work: Workspace,
+    rules: readonly Rule[],
+    private readonly columns: Column[],
+  ) {
+    this.table = work.tempName('tested');
+    this.quarantined = new Spool(work, [...columnsBesides(columns, [ERROR_COLUMN]), ERROR_COLUMN]);
+    this.tests = rules.map((rule, at) => {
+      const holds = `coalesce(${translateCondition(rule.condition, columns, `The rule "${rule.name}"`).sql}, false)`;
+      const isRepeat = rules.findIndex(({ name }) => name === rule.name) < at;
+      return {
+        ...rule,
+        flag: `_penstock_broke_${at}`,
+        // A quarantine rule describes the bad rows, and every other the good ones.
+        sql: rule.action === 'quarantine' ? holds : `NOT ${holds}`,
+        counter: `expect.${rule.name}${isRepeat ? `.${rule.action}` : ''}`,
+      };
+    });
+  }
+
+  /** A SELECT of the rows with their flags. */
+  testedSql(select: string): string {
+    return `SELECT ${['*', ...this.tests.map(({ sql, flag }) => `${sql} AS ${flag}`)].join(', ')} FROM (${select}\n)`;
+  }
+
+  /** The rows of a batch that go on to the target. Each rule is evaluated once, so no row can be in both or neither. */
+  async keep(batch: Batch): Promise<Batch> {
+    if (this.tests.length === 0) return { sql: batch.sql, rows: batch.rows };
+    await this.work.run(`CREATE OR REPLACE TEMP TABLE ${this.table} AS ${this.testedSql(batch.sql)}`);
+    const dropped = any(this.flagsOf('drop'));
+    const matched = `(${this.flagsOf('quarantine').join(' AND ') || 'false'})`;
+    const conditions = ['true', dropped, any([dropped, matched]), ...this.tests.map(({ flag }) => flag)];
+    const [found] = await this.work.rows<{ n: number[] }>(
+      `SELECT [${conditions.map((condition) => `count(*) FILTER (${condition})`).join(', ')}] AS n FROM ${this.table}`,
+    );
+    const [rows = 0, droppedRows = 0, badRows = 0, ...failures] = found?.n ?? [];
+    this.count(rows, failures);
+    if (badRows > 0) await this.quarantined.add(this.badRowsSql(any([dropped, matched]), matched));
+    return {
+      sql: `SELECT ${quoteNames(namesOf(this.columns))} FROM ${this.table} WHERE NOT ${dropped}`,
+      rows: rows - droppedRows,
+    };
+  }
+
+  /** One sentence for each rule that only warns and was broken. */
+  warnings(): string[] {
+    return this.tests
+      .filter(({ action, counter }) => action === 'warn' && this.counts[`${counter}.failed`])
+      .map(
+        ({ name, counter }) =>
+          `${this.counts[`${counter}.failed`]} of the rows failed the rule "${name}" and were kept.`,
+      );
+  }
+
+  private flagsOf(action: Rule['action']): string[] {
+    return this.tests.filter((test) => test.action === action).map(({ flag }) => flag);
+  }
+
+  private count(rows: number, failures: readonly number[]): void {
+    const fatal = this.tests.flatMap(({ action, name, condition }, at) =>
+      action === 'fail' && failures[at]
+        ? [`${failures[at]} of ${rows} rows failed the rule "${name}" (${condition}).`]
+        : [],
+    );
+    if (fatal.length > 0) {
+      throw permanentError(
+        'EXPECTATION_FAILED',
+        `${fatal.join(' ')} Nothing was committed. Correct the input or the rule.`,
+      );
+    }
+    for (const [at, { counter }] of this.tests.entries()) {
+      const failed = failures[at] ?? 0;
+      this.counts[`${counter}.passed`] = (this.counts[`${counter}.passed`] ?? 0) + rows - failed;
+      this.counts[`${counter}.failed`] = (this.counts[`${counter}.failed`] ?? 0) + failed;
+    }
+  }
+
+  private badRowsSql(isBad: string, matched: string): string {
+    const names = this.tests.map(
+      ({ action, flag, name }) => `CASE WHEN ${action === 'quarantine' ? matched : flag} THEN ${quoteText(name)} END`,
+    );
+    const own = quoteNames(namesOf(this.quarantined.columns.slice(0, -1)));
+    return `SELECT ${own}, concat_ws(', ', ${names.join(', ')}) AS ${ERROR_COLUMN.name} FROM ${this.table} WHERE ${isBad}`;
+  }
+}

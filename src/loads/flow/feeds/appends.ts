@@ -1,0 +1,40 @@
+import { deltaSource } from '../../../connectors/lake';
+import type { Source } from '../../../connectors/source';
+import { permanentError } from '../../../model/failure';
+import type { DeltaSource, SharedSource } from '../../../model/flow-spec';
+import { isRecord, type Json } from '../../../model/json';
+import { coalesce } from '../coalesce';
+import { asBatches } from '../relation';
+import { openTable } from '../target';
+import type { Feed, FeedContext, FeedOpener } from './feed';
+
+/** What another writer has appended to a Delta table. */
+export const appendsFeed: FeedOpener<DeltaSource> = async ({ location, skipChangeCommits }, at, context) => {
+  if (!(await openTable(location, context)).exists) {
+    context.warn(`There is no Delta table yet at "${location.path}" on the connection "${location.connection}".`);
+    return undefined;
+  }
+  const store = await context.places.store(location.connection);
+  return changesOf(deltaSource(store, { path: location.path, skipChangeCommits }, context), at, context);
+};
+
+/** The same, of a table that is shared through Delta Sharing. */
+export const sharedFeed: FeedOpener<SharedSource> = ({ table }) =>
+  Promise.reject(permanentError('SOURCE_UNSUITED', `${table} is a shared table, which this release cannot read.`));
+
+async function changesOf(source: Source, at: Json | undefined, { work }: FeedContext): Promise<Feed> {
+  if (!source.changes) throw permanentError('SOURCE_UNSUITED', 'This source cannot tell what is new in it.');
+  const changes = await source.changes(at, {});
+  if (!changes) return { columns: (await source.describe()).columns, batches: asBatches() };
+  const { columns, position, more } = changes;
+  const label = `version ${JSON.stringify(isRecord(position) ? position.version : position)}`;
+  const isRepeat = changes.isSnapshot && at !== undefined;
+  return {
+    columns,
+    batches: coalesce(work, changes.batches),
+    next: { at: position, label },
+    more,
+    isWhole: isRepeat,
+    restates: isRepeat,
+  };
+}
