@@ -1,9 +1,13 @@
 import type { Harness } from './harness';
+import { pitfallConformance } from './pitfall-conformance';
 import { sinkConformance } from './sink-conformance';
 import { sourceConformance } from './source-conformance';
+import { typeConformance } from './type-conformance';
 
 /** The tests that every database connector must pass. */
 export function conformance(harness: Harness) {
   describe('as a source', () => sourceConformance(harness));
   describe('as a sink', () => sinkConformance(harness));
+  describe('types', () => typeConformance(harness));
+  describe('pitfalls', () => pitfallConformance(harness));
 }

@@ -2,30 +2,33 @@ import { postgresConnector } from '../../src/connectors/postgres';
 import { postgresBin, startPostgres } from '../support/postgres';
 import { describeWith } from '../support/tools';
 import { conformance } from './conformance';
+import { serverFaults } from './server-faults';
 import { failure, idsWhere, readText, sourceOf } from './support';
 import { POSTGRES_TYPES } from './types';
+
+const open = (connectionString) => postgresConnector({ connectionString }, { name: 'db' });
 
 describeWith('PostgreSQL', postgresBin)('PostgreSQL', () => {
   let server, place;
   beforeAll(async () => {
-    server = await startPostgres({ DateStyle: 'SQL, DMY', TimeZone: 'Asia/Kolkata', bytea_output: 'escape' });
+    server = await startPostgres({ DateStyle: 'SQL, DMY', TimeZone: 'Asia/Kolkata', bytea_output: 'escape', max_connections: 12 });
     await server.query("CREATE TYPE mood AS ENUM ('sad', 'ok'); CREATE DOMAIN price AS numeric(8,2)");
-    place = postgresConnector({ type: 'postgres', connectionString: server.url }, { name: 'db' });
+    place = open(server.url);
   });
   afterAll(async () => {
     await place.close();
     await server.stop();
   });
 
-  conformance({ place: () => place, timestamp: { type: 'timestamp', digits: 6 }, types: POSTGRES_TYPES });
+  const harness = { place: () => place, timestamp: { type: 'timestamp', digits: 6 }, types: POSTGRES_TYPES };
+  conformance(harness);
 
-  test.each(POSTGRES_TYPES)('%s holding %s is read as %s', async (native, value, type, text) => {
-    await server.query(`DROP TABLE IF EXISTS t; CREATE TABLE t (v ${native}); INSERT INTO t VALUES (${value}), (NULL)`);
-    for (const spec of [{ table: 't' }, { query: 'SELECT * FROM t' }]) {
-      expect((await sourceOf(place, spec).describe()).columns[0].type).toBe(type);
-      expect(await readText(sourceOf(place, spec))).toEqual([[text], [null]]);
-    }
-  });
+  const sql = {
+    rows: (count) => `SELECT id, repeat('x', 1000) AS text FROM generate_series(1, ${count}) AS id`,
+    sleep: 'SELECT pg_sleep(60) AS slept',
+    sleepers: "SELECT count(*) AS n FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
+  };
+  describe('faults', () => serverFaults(harness, { server: () => server, open, sql }));
 
   test('NaN in a decimal fails by name, and infinity cannot be a watermark', async () => {
     const query = "SELECT 1 AS id, CAST('NaN' AS numeric(5,2)) AS v, CAST('infinity' AS date) AS at";

@@ -20,32 +20,6 @@ function sqlite(script?) {
 const numbers = (count) => `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})`;
 
 export function sqliteSourceTests() {
-  test.each([
-    ['INTEGER', '9223372036854775807', 'BIGINT', '9223372036854775807'],
-    ['NUMERIC(10,2)', '0.1 + 0.2', 'DECIMAL(10,2)', '0.30'],
-    ['NUMERIC(10,2)', '1000.1 - 1000', 'DECIMAL(10,2)', '0.10'],
-    ['NUMERIC(18,4)', '12345678901.2345', 'DECIMAL(18,4)', '12345678901.2345'],
-    ['NUMERIC(38,18)', '0.1', 'DECIMAL(38,18)', '0.100000000000000000'],
-    ['NUMERIC(10,2)', '7', 'DECIMAL(10,2)', '7.00'],
-    ['REAL', '0.1 + 0.2', 'DOUBLE', '0.30000000000000004'],
-    ['REAL', '-1e999', 'DOUBLE', '-inf'],
-    ['NVARCHAR(2)', `'a' || char(0) || '"b,' || char(10)`, 'VARCHAR', 'a\0"b,\n'],
-    ['TEXT', "''", 'VARCHAR', ''],
-    ['TEXT', "x'ff'", 'VARCHAR', '\\xff'],
-    ['BLOB', "x'00ff'", 'BLOB', '\\x00\\xFF'],
-    ['BLOB', "x''", 'BLOB', ''],
-    ['BOOLEAN', "'true'", 'BOOLEAN', 'true'],
-    ['DATE', "'2024-02-29 00:00:00'", 'DATE', '2024-02-29'],
-    ['TIME', "'10:00:01.5'", 'TIME', '10:00:01.5'],
-    ['', '9007199254740993', 'BIGINT', '9007199254740993'],
-    ['NUMERIC', '1.5', 'DOUBLE', '1.5'],
-    ['UUID', "'abc'", 'VARCHAR', 'abc'],
-  ])('a column of type "%s" holding %s is read as %s', async (declared, value, type, text) => {
-    const source = sqlite(`CREATE TABLE t (v ${declared}); INSERT INTO t VALUES (${value}), (NULL)`).source();
-    expect((await source.describe()).columns[0].type).toBe(type);
-    expect(await readText(source)).toEqual([[text], [null]]);
-  });
-
   test('every double is read exactly, and is its own bound', async () => {
     const doubles = fc.sample(fc.double({ noNaN: true, noDefaultInfinity: true }), { seed: 1, numRuns: 500 });
     const { db, source } = sqlite('CREATE TABLE t (id INTEGER PRIMARY KEY, v REAL); BEGIN');

@@ -3,9 +3,10 @@ import { closeLater } from '../support/places';
 import { tempFolder } from '../support/temp';
 import { conformance } from './conformance';
 import { sqliteSourceTests } from './sqlite-source';
+import { SQLITE_TYPES } from './types';
 
 const place = closeLater(sqliteConnector({ path: 'new/db.sqlite' }, { name: 'db', projectFolder: tempFolder() }));
 
-conformance({ place: () => place, timestamp: { type: 'DATETIME', digits: 7 }, types: [], isEmbedded: true });
+conformance({ place: () => place, timestamp: { type: 'DATETIME', digits: 7 }, types: SQLITE_TYPES, isEmbedded: true });
 
 describe("SQLite's own ways", sqliteSourceTests);

@@ -9,10 +9,11 @@ const { findProgram } = require('./tools');
 const mariadbProgram = findProgram('mariadbd', '/usr/sbin');
 
 /**
- * Starts a server with an empty database `test`. It has no accounts, which spares installing the system tables.
+ * Starts a server with an empty database `test`, and `settings` over its defaults. It has no accounts, which spares
+ * installing the system tables.
  * `query` runs a script on a connection of its own, and gives the last statement's rows as objects.
  */
-async function startMariadb() {
+async function startMariadb(settings = {}) {
   const home = serverHome('mariadb');
   const data = join(home.cwd, 'data');
   mkdirSync(data);
@@ -34,6 +35,7 @@ async function startMariadb() {
     ...['--no-defaults', `--datadir=${data}`, `--tmpdir=${home.cwd}`, `--socket=${join(home.cwd, 'socket')}`],
     ...['--bind-address=127.0.0.1', `--port=${port}`, '--skip-grant-tables', '--skip-name-resolve'],
     ...['--innodb-log-file-size=8M', '--innodb-flush-log-at-trx-commit=2', '--debug-no-sync'],
+    ...Object.entries(settings).map(([name, value]) => `--${name}=${value}`),
   ];
   const ping = () => query('CREATE DATABASE IF NOT EXISTS test CHARACTER SET utf8mb4', '');
   const server = await serve({ program: mariadbProgram, args, home, ping, stopSignal: 'SIGKILL' });
