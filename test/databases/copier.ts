@@ -19,7 +19,10 @@ export function copier(db) {
     const object = ObjectSpec.parse({ id: 'object', ...ends, ...rest });
     const run = { runId: 'run', asOf: '2026-01-01T00:00:00.000Z', timeZone: 'UTC', token: uniqueName() };
     const reports = { progress() {}, warn() {} };
-    return withWorkspace((work) => copyLoader.load({ object, work, places, files, ...run, ...reports, ...context }), signal);
+    return withWorkspace(
+      (work) => copyLoader.load({ object, work, places, files, ...run, ...reports, ...context }),
+      signal,
+    );
   }
   return { copy, lakeFolder };
 }

@@ -10,7 +10,11 @@ const open = (connectionString) => mysqlConnector({ connectionString }, { name: 
 describeWith('MariaDB', mariadbProgram)('MariaDB', () => {
   let server, place;
   beforeAll(async () => {
-    server = await startMariadb({ 'default-time-zone': '+05:30', 'sql-mode': 'NO_BACKSLASH_ESCAPES', 'max-connections': 12 });
+    server = await startMariadb({
+      'default-time-zone': '+05:30',
+      'sql-mode': 'NO_BACKSLASH_ESCAPES',
+      'max-connections': 12,
+    });
     place = open(server.url);
   });
   afterAll(async () => {

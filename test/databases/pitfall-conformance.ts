@@ -13,7 +13,10 @@ export function pitfallConformance(harness) {
     const [from, to] = [await tableOn(harness).create(columns, ...rows), tableOn(harness)];
     const { copy } = copier(harness.place());
     const run = ({ source = {}, ...changes } = {}, context?) =>
-      copy({ source: { table: from.name, ...source }, sink: { table: to.name }, load: { ...load, ...changes } }, context);
+      copy(
+        { source: { table: from.name, ...source }, sink: { table: to.name }, load: { ...load, ...changes } },
+        context,
+      );
     const ids = async () => (await to.rows()).map((row) => Number(row.split('|')[0]));
     return { from, to, run, ids, count: async (changes?) => (await run(changes)).rows };
   }
@@ -31,11 +34,17 @@ export function pitfallConformance(harness) {
     expect([await count(), await count(), await ids()]).toEqual([1, 0, [1, 2]]);
   });
 
-  test.each(['2020-01-01T00:00:00.0000000', '2020-01-01T00:00:00.000Z'])('the start value %s is accepted', async (start) => {
-    const rows = [[1, '2020-01-01 00:00:00'], [2, '2020-01-01 00:00:01']];
-    const { count, ids } = await setUp({ ...BY_STAMP, start }, STAMPED, ...rows);
-    expect([await count(), await ids()]).toEqual([1, [2]]);
-  });
+  test.each(['2020-01-01T00:00:00.0000000', '2020-01-01T00:00:00.000Z'])(
+    'the start value %s is accepted',
+    async (start) => {
+      const rows = [
+        [1, '2020-01-01 00:00:00'],
+        [2, '2020-01-01 00:00:01'],
+      ];
+      const { count, ids } = await setUp({ ...BY_STAMP, start }, STAMPED, ...rows);
+      expect([await count(), await ids()]).toEqual([1, [2]]);
+    },
+  );
 
   test.each([
     ['stamp', { ...BY_STAMP, lookback: '5m' }],
@@ -80,7 +89,12 @@ export function pitfallConformance(harness) {
   });
 
   test('an emptied source keeps the watermark and the rows; a full load of it empties the target', async () => {
-    const { from, to, run, ids } = await setUp({ mode: 'incremental', watermark: 'id' }, STAMPED, [39, null], [40, null]);
+    const { from, to, run, ids } = await setUp(
+      { mode: 'incremental', watermark: 'id' },
+      STAMPED,
+      [39, null],
+      [40, null],
+    );
     await run();
     await from.run(`DELETE FROM ${from.quoted}`);
     expect(await run()).toMatchObject({ rows: 0, after: '40' });
@@ -89,8 +103,14 @@ export function pitfallConformance(harness) {
     expect(await ids()).toEqual([]);
   });
 
-  test("a nullable column loads into a NOT NULL one; a NULL fails by name and leaves the old rows", async () => {
-    const { from, to, run, ids } = await setUp({}, { id: 'int', name: 'varchar(9) NULL' }, [1, 'a'], [2, 'b'], [3, 'c']);
+  test('a nullable column loads into a NOT NULL one; a NULL fails by name and leaves the old rows', async () => {
+    const { from, to, run, ids } = await setUp(
+      {},
+      { id: 'int', name: 'varchar(9) NULL' },
+      [1, 'a'],
+      [2, 'b'],
+      [3, 'c'],
+    );
     await to.create({ id: 'int', name: 'varchar(9) NOT NULL' });
     await run();
     await from.run(`UPDATE ${from.quoted} SET name = NULL WHERE id = 2`);
@@ -111,9 +131,14 @@ export function pitfallConformance(harness) {
   test('a load that stops before or after its commit leaves each row once', async () => {
     const { run, ids } = await setUp(BY_STAMP, STAMPED, [1, '2024-05-01'], [2, '2024-05-02']);
     const stop = new AbortController();
-    await expect(run({}, { signal: stop.signal, progress: () => stop.abort(new Error('Stop')) })).rejects.toThrow('Stop');
+    await expect(run({}, { signal: stop.signal, progress: () => stop.abort(new Error('Stop')) })).rejects.toThrow(
+      'Stop',
+    );
     const attempts = [await run({}, { token: 'same' }), await run({}, { token: 'same' }), await run()];
-    expect([attempts.map(({ rows }) => rows), await ids()]).toEqual([[2, 2, 0], [1, 2]]);
+    expect([attempts.map(({ rows }) => rows), await ids()]).toEqual([
+      [2, 2, 0],
+      [1, 2],
+    ]);
   });
 
   test('decimals and 64-bit integers keep every digit, as values and as a watermark', async () => {
@@ -121,7 +146,11 @@ export function pitfallConformance(harness) {
     const decimal = (size) => `${harness.isEmbedded ? 'decimal_text' : 'decimal'}(${size})`;
     const columns = { id: 'bigint', whole: decimal('38,0'), price: decimal('21,2') };
     const row = (id) => [id, '9007199254740993', '1234567890123456789.01'];
-    const { from, to, count } = await setUp({ mode: 'incremental', watermark: 'id' }, columns, row('9223372036854775806'));
+    const { from, to, count } = await setUp(
+      { mode: 'incremental', watermark: 'id' },
+      columns,
+      row('9223372036854775806'),
+    );
     await count();
     await from.insert(row('9223372036854775807'));
     expect([await count(), await count()]).toEqual([1, 0]);
@@ -147,7 +176,11 @@ export function pitfallConformance(harness) {
   test('awkward names stay as they are, also as key and watermark', async () => {
     const names = ['End', 'Unit Price', 'a]b', 'q"`\'?$1@p1'];
     const columns = Object.fromEntries(names.map((name) => [name, 'int']));
-    const { from, to, count } = await setUp({ mode: 'incremental', watermark: 'a]b', keys: ['End'] }, columns, [1, 2, 3, 4]);
+    const { from, to, count } = await setUp(
+      { mode: 'incremental', watermark: 'a]b', keys: ['End'] },
+      columns,
+      [1, 2, 3, 4],
+    );
     await count();
     await from.insert([1, 5, 6, 7]);
     expect([await count(), await to.rows()]).toEqual([1, ['1|5|6|7']]);

@@ -11,7 +11,12 @@ const open = (connectionString) => postgresConnector({ connectionString }, { nam
 describeWith('PostgreSQL', postgresBin)('PostgreSQL', () => {
   let server, place;
   beforeAll(async () => {
-    server = await startPostgres({ DateStyle: 'SQL, DMY', TimeZone: 'Asia/Kolkata', bytea_output: 'escape', max_connections: 12 });
+    server = await startPostgres({
+      DateStyle: 'SQL, DMY',
+      TimeZone: 'Asia/Kolkata',
+      bytea_output: 'escape',
+      max_connections: 12,
+    });
     await server.query("CREATE TYPE mood AS ENUM ('sad', 'ok'); CREATE DOMAIN price AS numeric(8,2)");
     place = open(server.url);
   });

@@ -49,7 +49,11 @@ export function serverFaults(harness, { server, open, sql }) {
   test('a restart mid-copy is transient and keeps the old rows, and the retry copies each row once', async () => {
     const to = tableOn(harness);
     const { copy } = copier(harness.place());
-    const object = (rows) => ({ source: { query: sql.rows(rows) }, sink: { table: to.name }, load: { select: ['id'] } });
+    const object = (rows) => ({
+      source: { query: sql.rows(rows) },
+      sink: { table: to.name },
+      load: { select: ['id'] },
+    });
     await copy(object(2));
     const place = harness.place();
     const restarting = {
@@ -75,7 +79,9 @@ export function serverFaults(harness, { server, open, sql }) {
 
   test('50 loads that read and write one database share the few connections that it allows', async () => {
     const { copy } = copier(harness.place());
-    const loads = Array.from({ length: 50 }, () => copy({ source: { query: sql.rows(5) }, sink: { table: tableOn(harness).name } }));
+    const loads = Array.from({ length: 50 }, () =>
+      copy({ source: { query: sql.rows(5) }, sink: { table: tableOn(harness).name } }),
+    );
     expect((await Promise.all(loads)).map(({ rows }) => rows)).toEqual(Array(50).fill(5));
   });
 
@@ -83,7 +89,9 @@ export function serverFaults(harness, { server, open, sql }) {
     const read = (url) => readText(sourceOf(closeLater(open(url)), { query: 'SELECT 1 AS id' }));
     const { port, url } = server();
     await expect(read(url.replace(/\w+$/, 'nowhere'))).rejects.toMatchObject(failure('permanent', 'DATABASE_MISSING'));
-    await expect(read(url.replace(port, await freePort()))).rejects.toMatchObject(failure('transient', 'UNAVAILABLE', '"db"'));
+    await expect(read(url.replace(port, await freePort()))).rejects.toMatchObject(
+      failure('transient', 'UNAVAILABLE', '"db"'),
+    );
     const [, user, database] = /\/\/(\w+)@.*\/(\w+)$/.exec(url);
     expect(await read(`Server=127.0.0.1; Port=${port};User Id=${user};Database="${database}"`)).toEqual([['1']]);
     expect(await read(`host=127.0.0.1 port=${port} user=${user} dbname='${database}'`)).toEqual([['1']]);

@@ -25,7 +25,7 @@ function serverHome(name) {
 }
 
 /** Runs a server until `stop`, which also removes its folder. `ping` fails until the server answers. */
-async function serve({ program, args, home, ping, stopSignal }) {
+async function serve({ program, args, home, ping, stopSignal, restartSignal = stopSignal }) {
   let child;
   const isRunning = () => child.exitCode === null && child.signalCode === null;
   const kill = () => child.kill(stopSignal);
@@ -44,18 +44,18 @@ async function serve({ program, args, home, ping, stopSignal }) {
     throw new Error(`${program} ended before it answered:\n${log}`);
   }
 
-  async function halt() {
-    if (isRunning()) await Promise.all([once(child, 'exit'), kill()]);
+  async function halt(signal) {
+    if (isRunning()) await Promise.all([once(child, 'exit'), child.kill(signal)]);
   }
 
   process.once('exit', kill);
   await start();
   return {
     /** Ends the server without warning its clients, and starts it again on the same data. */
-    restart: () => halt().then(start),
+    restart: () => halt(restartSignal).then(start),
     async stop() {
       process.off('exit', kill);
-      await halt();
+      await halt(stopSignal);
       rmSync(home.cwd, { recursive: true, force: true, maxRetries: 3 });
     },
   };

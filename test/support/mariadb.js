@@ -38,7 +38,9 @@ async function startMariadb(settings = {}) {
     ...Object.entries(settings).map(([name, value]) => `--${name}=${value}`),
   ];
   const ping = () => query('CREATE DATABASE IF NOT EXISTS test CHARACTER SET utf8mb4', '');
-  const server = await serve({ program: mariadbProgram, args, home, ping, stopSignal: 'SIGKILL' });
+  // InnoDB cannot recover from a kill before it has first flushed its files.
+  const signals = { stopSignal: 'SIGKILL', restartSignal: 'SIGTERM' };
+  const server = await serve({ program: mariadbProgram, args, home, ping, ...signals });
   return { url: `mysql://root@127.0.0.1:${port}/test`, port, query, ...server };
 }
 
