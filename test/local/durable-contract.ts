@@ -1,5 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import hostJson from '../../host.json';
 import { uniqueName } from '../support/temp';
+
+const VERSION = hostJson.extensions.durableTask.defaultVersion;
 
 /** What the local host and Microsoft's engine must both do with the toy app. `host()` gives the one under test. */
 export function durableContract(host) {
@@ -27,7 +30,7 @@ export function durableContract(host) {
     expect(await run('echoes', values)).toMatchObject({
       runtimeStatus: 'Completed',
       output: values,
-      customStatus: { version: '1' },
+      customStatus: { version: VERSION },
     });
   });
 
@@ -45,7 +48,7 @@ export function durableContract(host) {
       { name: 'countdown', input: { left: 1, sum: 0 }, version: '0' },
     ]);
     expect(output).toEqual([
-      { sum: 6, version: '1', parent: instanceId },
+      { sum: 6, version: VERSION, parent: instanceId },
       { sum: 1, version: '0', parent: instanceId },
     ]);
   });
