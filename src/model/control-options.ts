@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import { AdfOptions } from './adf-options';
 
-export const DEFAULT_CONTROL_TABLE = 'penstock_objects';
-
 /** A control table in a database, instead of Table Storage. */
 export const ControlSpec = z.strictObject({
   connection: z
@@ -11,7 +9,7 @@ export const ControlSpec = z.strictObject({
     .optional()
     .describe('A SQL Server, PostgreSQL or SQLite connection. The setting PENSTOCK_CONTROL overrides it.'),
   schema: z.string().min(1).optional().describe("The table's schema."),
-  table: z.string().min(1).optional().describe(`The table; \`${DEFAULT_CONTROL_TABLE}\` by default.`),
+  table: z.string().min(1).optional().describe('By default `penstock_objects`, or with `adf`, `MainControlTable`.'),
   adf: AdfOptions.optional().describe(
     "Says that it is Data Factory's main control table, and what its rows leave out.",
   ),

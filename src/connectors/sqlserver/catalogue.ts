@@ -2,10 +2,14 @@ import type { Column } from '../../model/column';
 import type { TableColumn, TableName } from '../database/dialect';
 import type { Session, TableInfo, TextRow } from '../database/driver';
 import { bound, type Sql, sql } from '../database/sql';
+import type { Edition } from './column-types';
 import { tableSql } from './names';
 import { columnOf, isText, type NativeType, parseType } from './native-type';
 
-type Asker = Pick<Session, 'query'>;
+type Asker = Pick<Session, 'query'> & { edition: Edition };
+
+/** Two loads that had each created a table would deadlock, each waiting for the other's row of the catalogue. */
+const unlocked = ({ edition }: Asker): string => (edition === 'fabric' ? '' : 'WITH (NOLOCK)');
 
 export async function describeTable(session: Asker, table: TableName): Promise<TableInfo | undefined> {
   const [[id, schema, name, rows] = []] = await session.query(sql`
@@ -20,7 +24,7 @@ export async function describeTable(session: Asker, table: TableName): Promise<T
       CASE WHEN c.is_computed = 1 OR COLUMNPROPERTY(c.object_id, c.name, 'GeneratedAlwaysType') > 0 THEN 1 ELSE 0 END,
       COALESCE(i.DATA_TYPE, 'varbinary'), i.CHARACTER_MAXIMUM_LENGTH, c.precision, c.scale, c.collation_name
     FROM sys.columns AS c
-    JOIN INFORMATION_SCHEMA.COLUMNS AS i
+    JOIN INFORMATION_SCHEMA.COLUMNS AS i ${unlocked(session)}
       ON i.TABLE_SCHEMA = ${bound(schema)} AND i.TABLE_NAME = ${bound(name)} AND i.COLUMN_NAME = c.name
     WHERE c.object_id = ${objectId} ORDER BY c.column_id`);
   const columns = new Map(described.map(([columnId, ...facts]) => [columnId, tableColumn(facts)]));
@@ -65,7 +69,7 @@ async function keysOf(session: Asker, objectId: Sql, columns: Map<unknown, Colum
 
 export async function listTables(session: Asker, schema?: string): Promise<TableName[]> {
   const rows = await session.query(sql`
-    SELECT TABLE_SCHEMA, TABLE_NAME FROM INFORMATION_SCHEMA.TABLES
+    SELECT TABLE_SCHEMA, TABLE_NAME FROM INFORMATION_SCHEMA.TABLES ${unlocked(session)}
     WHERE TABLE_TYPE = 'BASE TABLE' AND TABLE_NAME <> 'sysdiagrams'
       ${schema === undefined ? '' : sql`AND TABLE_SCHEMA = ${bound(schema)}`}
     ORDER BY TABLE_SCHEMA, TABLE_NAME`);

@@ -18,6 +18,7 @@ const TRANSIENT: Record<string, readonly number[]> = {
 const PERMANENT: Record<string, readonly number[]> = {
   LOGIN_FAILED: [18452, 18456, 18486, 18487, 18488, 40615],
   PERMISSION_DENIED: [229, 230, 262, 297, 916, 1088, 2760],
+  TABLE_MISSING: [208],
   CONSTRAINT_VIOLATED: [515, 547, 2601, 2627],
   BAD_VALUE: [220, 232, 241, 242, 244, 245, 248, 2628, 8114, 8115, 8152, 8169],
 };

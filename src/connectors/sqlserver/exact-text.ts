@@ -39,6 +39,12 @@ export function anyAsText(type: NativeType, value: string): string {
   return exactText(type, value) ?? `CAST(${value} AS nvarchar(40))`;
 }
 
+/** A time as the type `to` should take it. A cast alone would drop an offset, where a zoneless column holds UTC. */
+export const timeFor = (from: NativeType, value: string, to: NativeType): string =>
+  from.base === 'datetimeoffset' && to.base !== from.base
+    ? `CAST(SWITCHOFFSET(${value}, '+00:00') AS datetime2(7))`
+    : value;
+
 function variantText(value: string): string {
   const held = `CAST(SQL_VARIANT_PROPERTY(${value}, 'BaseType') AS nvarchar(128))`;
   const when = (bases: string[], base: string, cast: string) =>

@@ -4,7 +4,7 @@ import { parseMoment } from '../database/moment';
 import { bound } from '../database/sql';
 import { compare, datetime2 } from './compare';
 import { derivedTable } from './derived-table';
-import { exactText } from './exact-text';
+import { exactText, timeFor } from './exact-text';
 import { duckTypeOf, isFinerThanMicroseconds, nativeOf } from './native-type';
 
 export const readDialect: ReadDialect = {
@@ -42,8 +42,6 @@ function selectItem(column: Column, expression: string): string {
   const type = nativeOf(column);
   if (type.base === 'rowversion') return column.type === 'BLOB' ? expression : `CAST(${expression} AS bigint)`;
   if (duckTypeOf(type) === 'BLOB') return `CAST(${expression} AS varbinary(max))`;
-  if (type.base === 'datetimeoffset' && column.type !== 'VARCHAR') {
-    return `CONVERT(nvarchar(27), CAST(SWITCHOFFSET(${expression}, '+00:00') AS datetime2(7)), 121)`;
-  }
-  return exactText(type, expression) ?? expression;
+  const value = column.type === 'VARCHAR' ? expression : timeFor(type, expression, { base: 'datetime2' });
+  return exactText(type, value) ?? value;
 }

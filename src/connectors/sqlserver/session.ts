@@ -31,7 +31,7 @@ export class SqlServerSession implements Session {
 
   constructor(
     private readonly link: Link,
-    private readonly edition: Edition,
+    readonly edition: Edition,
   ) {}
 
   run(statement: Sql): Promise<number> {

@@ -1,20 +1,11 @@
 import type { Column } from '../../model/column';
 import type { ColumnDefinition, WriteDialect } from '../database/dialect';
 import { bound, sql } from '../database/sql';
-import { BINARY_COLLATION, type Edition, stagingType, targetType } from './column-types';
-import { anyAsText } from './exact-text';
+import { type Edition, stagingType, targetType } from './column-types';
+import { anyAsText, timeFor } from './exact-text';
+import { lossOf } from './losses';
 import { insertInto, quoteName, tableSql } from './names';
-import {
-  castType,
-  collated,
-  duckTypeOf,
-  isBinary,
-  isCodePageText,
-  isText,
-  nativeOf,
-  parseType,
-  spellType,
-} from './native-type';
+import { castType, collated, duckTypeOf, isBinary, isText, nativeOf, parseType, spellType } from './native-type';
 
 const definition = ({ name, type, nullable }: ColumnDefinition): string =>
   `${quoteName(name)} ${type} ${nullable ? 'NULL' : 'NOT NULL'}`;
@@ -37,23 +28,16 @@ export function writeDialect(edition: Edition): WriteDialect {
       if (to.base === 'sql_variant' && from.size === Infinity) {
         return `CAST(${expression} AS ${isText(from) ? 'nvarchar(4000)' : 'varbinary(8000)'})`;
       }
-      return castType(from) === castType(to) ? expression : `CAST(${expression} AS ${castType(to)})`;
+      return castType(from) === castType(to) ? expression : `CAST(${timeFor(from, expression, to)} AS ${castType(to)})`;
     },
 
-    loses(column, expression, target) {
-      const to = nativeOf(target);
-      if (isFabric || !isText(staged(column)) || !isCodePageText(to)) return undefined;
-      const stored = `CAST(${collated(expression, to.collation ?? 'DATABASE_DEFAULT')} AS varchar(max))`;
-      return {
-        when: `CAST(${stored} AS nvarchar(max)) COLLATE ${BINARY_COLLATION} <> ${expression}`,
-        reason: `has a character that ${castType(to)} cannot hold in its code page. Make the column nvarchar`,
-      };
-    },
+    loses: (column, expression, target) => lossOf(column, staged(column), expression, target),
 
     length(column, expression) {
       const type = staged(column);
-      // LEN leaves out trailing spaces.
-      return type.base === 'nvarchar' ? `(LEN(${expression} + N'.') - 1)` : `DATALENGTH(${expression})`;
+      // LEN leaves out trailing spaces. The server itself refuses a number or a time whose text is too long.
+      if (type.base === 'nvarchar') return `(LEN(${expression} + N'.') - 1)`;
+      return type.size === Infinity ? `DATALENGTH(${expression})` : '0';
     },
 
     createSchema: (schema) =>

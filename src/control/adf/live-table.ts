@@ -2,14 +2,14 @@ import type { PlacePool } from '../../connectors/places';
 import { configError } from '../../model/failure';
 import type { Settings } from '../../model/secrets';
 import { readCells } from '../sql/keyed-table';
-import { connectionIn, existingTable, openDatabase } from '../sql/open';
+import { ADF_CONTROL_TABLE, connectionIn, existingTable, openDatabase } from '../sql/open';
 import type { RawRow } from './fields';
 import { nameParts } from './store';
 
 /** The rows of live control tables, in the database whose connection string is in `setting`. It changes nothing. */
 export async function readLiveTables(
   setting: string,
-  tables: readonly string[],
+  tables: readonly string[] = [ADF_CONTROL_TABLE],
   settings: Settings,
   pool: PlacePool,
 ): Promise<RawRow[]> {

@@ -2,6 +2,7 @@
 export const CONTROL_DATABASES = ['sqlserver', 'postgres', 'sqlite'] as const;
 export type ControlDatabase = (typeof CONTROL_DATABASES)[number];
 
+export const DEFAULT_CONTROL_TABLE = 'penstock_objects';
 export const FORMAT_VERSION = 1;
 
 const TYPES: Record<ControlDatabase, Record<'position' | 'id' | 'flag' | 'name' | 'text', string>> = {

@@ -7,15 +7,16 @@ import type { PlacePool } from '../../connectors/places';
 import { AdfOptions } from '../../model/adf-options';
 import { findColumn } from '../../model/column';
 import type { Connection } from '../../model/connection';
-import { type ControlSpec, DEFAULT_CONTROL_TABLE } from '../../model/control-options';
+import type { ControlSpec } from '../../model/control-options';
 import { configError } from '../../model/failure';
 import type { Settings } from '../../model/secrets';
 import { adfControlTable } from '../adf/in-place';
 import type { ControlTable } from '../control-table';
-import { CONTROL_DATABASES, type ControlDatabase, controlTableDdl } from './ddl';
+import { CONTROL_DATABASES, type ControlDatabase, controlTableDdl, DEFAULT_CONTROL_TABLE } from './ddl';
 import { KeyedTable } from './keyed-table';
 import { sqlControlTable } from './sql-control-table';
 
+export const ADF_CONTROL_TABLE = 'MainControlTable';
 const SETTING = 'PENSTOCK_CONTROL';
 
 /**
@@ -37,7 +38,7 @@ export async function externalControl(
 
   const table = {
     schema: spec?.schema,
-    table: spec?.table ?? (spec?.adf ? 'MainControlTable' : DEFAULT_CONTROL_TABLE),
+    table: spec?.table ?? (spec?.adf ? ADF_CONTROL_TABLE : DEFAULT_CONTROL_TABLE),
   };
   const info = spec?.adf ? await existingTable(database, table) : await createdTable(database, type, table);
   if (spec?.adf || findColumn(info.columns, 'SourceObjectSettings')) {

@@ -3,6 +3,7 @@ import { canonicalJson, isRecord } from '../../model/json';
 import { ObjectSpec } from '../../model/object';
 import { mergeDeep } from '../../model/parse';
 import type { Definition } from '../../model/project';
+import { requireFormat } from '../../model/stored-format';
 import { parseLenientJson } from '../adf/lenient-json';
 import type { ControlRow } from '../control-table';
 import { fromCells } from '../definition-cells';
@@ -19,8 +20,9 @@ export function toControlRow(cells: TextCells): ControlRow {
   const keyCells = Object.entries(cells).flatMap(([column, text]) =>
     text !== null && isKeyColumn(column) ? [[column, text] as const] : [],
   );
-  const own = fromCells({ ...Object.fromEntries(keyCells), formatVersion: cells.format_version ?? undefined });
+  const own = fromCells(Object.fromEntries(keyCells));
   try {
+    requireFormat(cells.format_version ?? undefined, FORMAT_VERSION, 'The row');
     const rest = cells.definition?.trim() ? parseLenientJson(cells.definition, 'definition:') : {};
     if (!isRecord(rest)) return { ...row, ...own, problem: 'definition: is not a JSON object.' };
     return { ...row, ...own, definition: mergeDeep(rest, own.definition) as Definition };

@@ -1,0 +1,338 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { databaseOf } from '../../src/connectors/database/place';
+import { render } from '../../src/connectors/database/sql';
+import { sqlserverConnector } from '../../src/connectors/sqlserver';
+import { connectionConfig } from '../../src/connectors/sqlserver/connection-string';
+import { sqlserverDialect } from '../../src/connectors/sqlserver/dialect';
+import { openLink } from '../../src/connectors/sqlserver/link';
+import { columnOf, parseType } from '../../src/connectors/sqlserver/native-type';
+import { failure, readText, sourceOf, work } from '../databases/support';
+import { closeLater } from '../support/places';
+import { catalogueOf, recordingPlace } from './recording';
+import { error, row, startTdsServer, TEXT_COLUMN } from './tds-server';
+
+const context = { name: 'db', settings: {}, projectFolder: '.' };
+const dialect = sqlserverDialect();
+const native = (type, more = {}) => ({ ...columnOf('c', parseType(type), true), ...more });
+const inline = (statement) => render(statement, (_position, value) => `'${value}'`).text;
+
+describe('connection strings', () => {
+  const configOf = (text) => connectionConfig(text, context);
+  const AZURE = 'Server=tcp:x.database.windows.net,1433;Initial Catalog=d';
+
+  test.each([
+    `${AZURE};Authentication=Active Directory Managed Identity`,
+    `${AZURE};Authentication="Active Directory Default";`,
+    `${AZURE};authentication=ActiveDirectoryMSI;User Id=client`,
+    `${AZURE};Authentication=Active Directory Service Principal;User Id=client@tenant;Password=s3cret`,
+    AZURE,
+    'Server=x.datawarehouse.fabric.microsoft.com;Database=w',
+  ])('%s logs in with a token', (text) => {
+    expect(configOf(text).authentication.type).toBe('token-credential');
+  });
+
+  test('a password is not mistaken for other keys', () => {
+    const { authentication } = configOf('Server=h;User Id=u;Password="a;Authentication=Active Directory Default;"');
+    const password = 'a;Authentication=Active Directory Default;';
+    expect(authentication).toEqual({ type: 'default', options: { userName: 'u', password } });
+  });
+
+  test('a URL, a named instance and a Windows login are read', () => {
+    expect(configOf('mssql://u:p%40%22%3B@h:1444/d?TrustServerCertificate=true')).toMatchObject({
+      server: 'h',
+      authentication: { options: { userName: 'u', password: 'p@";' } },
+      options: { port: 1444, database: 'd', encrypt: true, trustServerCertificate: true },
+    });
+    expect(configOf('Server=h\\EXPRESS;User Id=CORP\\u;Password=p')).toMatchObject({
+      authentication: { type: 'ntlm', options: { domain: 'CORP', userName: 'u' } },
+      options: { instanceName: 'EXPRESS', trustServerCertificate: false },
+    });
+  });
+
+  test.each([
+    ['Database=d;User Id=u', 'names no server'],
+    ['Server=h;Integrated Security=true', 'has no login'],
+    ['Server=h,port;User Id=u', 'port is not a number'],
+    ['Server=h;Authentication=Active Directory Password;User Id=u', 'is not supported'],
+    ['Server=h;Authentication=Active Directory Service Principal;User Id=client', '<tenant id>'],
+  ])('%s is refused', (text, why) => {
+    expect(() => configOf(text)).toThrow(expect.objectContaining(failure('config', 'BAD_CONNECTION_STRING', why)));
+  });
+});
+
+describe('the link', () => {
+  async function databaseOn(behaviour) {
+    const server = await startTdsServer(behaviour);
+    const database = databaseOf(closeLater(sqlserverConnector({ type: 'sqlserver', ...server }, context)));
+    const ask = (use = {}) => database.session({ purpose: 'read', ...use }, (session) => session.query('SELECT v'));
+    return { server, ask };
+  }
+
+  test('a slow reader holds the server back, and leaving early hangs up', async () => {
+    let sent = 0;
+    const server = await startTdsServer({
+      async answer({ send }) {
+        await send(TEXT_COLUMN);
+        for (; sent < 50_000; sent++) await send(row('x'.repeat(4000)));
+      },
+    });
+    const link = await openLink(connectionConfig(server.connectionString, context));
+    for await (const group of link.rows('SELECT v')) {
+      expect(group[0]).toEqual(['x'.repeat(4000)]);
+      for (let before = -1; before !== sent; await sleep(100)) before = sent;
+      break;
+    }
+    expect(sent).toBeLessThan(5000);
+    expect(link.isOpen()).toBe(false);
+  });
+
+  test('every row arrives, in order, across pauses', async () => {
+    const texts = Array.from({ length: 3000 }, (_, at) => String(at).padEnd(300, 'é'));
+    const { ask } = await databaseOn({ answer: ({ end }) => end(TEXT_COLUMN, ...texts.map(row)) });
+    expect((await ask()).flat()).toEqual(texts);
+  });
+
+  test.each([
+    [40613, 'transient', 'UNAVAILABLE'],
+    [1205, 'transient', 'LOCK_CONFLICT'],
+    [229, 'permanent', 'PERMISSION_DENIED'],
+    [207, 'permanent', 'SQL_ERROR'],
+  ])('error %i after some rows fails the read as %s %s', async (number, kind, code) => {
+    const { ask } = await databaseOn({
+      answer: ({ end }) => end(TEXT_COLUMN, row('a'), error(number, 'No.'), error(3621, 'Ended.')),
+    });
+    await expect(ask()).rejects.toMatchObject(failure(kind, code, `"db": No. (SQL Server error ${number})`));
+  });
+
+  test.each([
+    [[18456], 'permanent', 'LOGIN_FAILED'],
+    [[40613], 'transient', 'UNAVAILABLE'],
+    [[4060, 18456], 'transient', 'UNAVAILABLE'],
+  ])('a login refused with %j is %s', async (numbers, kind, code) => {
+    const { ask } = await databaseOn({ refusal: numbers.map((number) => error(number, `Refused ${number}.`)) });
+    await expect(ask()).rejects.toMatchObject(failure(kind, code, `Refused ${numbers[0]}.`));
+  });
+
+  test('a link that freezes, is cut or is refused fails as transient', async () => {
+    const frozen = await databaseOn({ answer: ({ send }) => send(TEXT_COLUMN, row('a')) });
+    await expect(frozen.ask({ idleMs: 100 })).rejects.toMatchObject(failure('transient', 'LINK_FROZEN'));
+    const cut = await databaseOn({
+      answer: ({ send, socket }) => send(TEXT_COLUMN, row('a')).then(() => socket.end()),
+    });
+    await expect(cut.ask()).rejects.toMatchObject(failure('transient', 'UNAVAILABLE'));
+    cut.server.close();
+    await expect(cut.ask()).rejects.toMatchObject(failure('transient', 'UNAVAILABLE'));
+  });
+
+  test('a pooled link that the server drops is replaced', async () => {
+    const { ask, server } = await databaseOn({ answer: ({ end }) => end(TEXT_COLUMN, row('a')) });
+    await ask();
+    for (const socket of server.sockets) socket.resetAndDestroy();
+    await sleep(100);
+    expect(await ask()).toEqual([['a']]);
+  });
+});
+
+describe('comparisons', () => {
+  const compared = (type, is, value) => inline(dialect.compare(native(type), '[c]', is, value));
+
+  test.each([
+    ['datetime2(7)', '>', '2024-03-01 08:00:05.1234561', "[c] > CAST('2024-03-01 08:00:05.1234561' AS datetime2(7))"],
+    [
+      'datetime2(7)',
+      '>=',
+      '2024-03-01T08:00:05.123456789Z',
+      "[c] > CAST('2024-03-01 08:00:05.1234567' AS datetime2(7))",
+    ],
+    [
+      'datetimeoffset(7)',
+      '<=',
+      '2024-03-01 08:00:05.9000000 +05:30',
+      "[c] <= CAST('2024-03-01 02:30:05.9000000 +00:00' AS datetimeoffset(7))",
+    ],
+    [
+      'datetime',
+      '>',
+      '2020-01-01T00:00:00.003Z',
+      "[c] > CAST(CAST('2020-01-01 00:00:00.0030000' AS datetime2(7)) AS datetime)",
+    ],
+    [
+      'datetime',
+      '<',
+      '2020-01-01 23:59:59.999',
+      "[c] <= CAST(CAST('2020-01-01 23:59:59.9970000' AS datetime2(7)) AS datetime)",
+    ],
+    ['datetime', '=', '2020-01-01 00:00:00.001', '1 = 0'],
+    ['datetime', '>', '0001-01-01', "[c] > CAST('0001-01-01 00:00:00.0000000' AS datetime2(7))"],
+    ['decimal(38,0)', '>', '9007199254740993000000', "[c] > CAST('9007199254740993000000' AS decimal(22,0))"],
+    ['int', '>', '1.5', "[c] > CAST('1.5' AS decimal(2,1))"],
+    ['rowversion', '>', '2001', "[c] > CAST(CAST('2001' AS bigint) AS binary(8))"],
+    ['rowversion', '>', '0x00000000000007D1', '[c] > CAST(0x00000000000007D1 AS binary(8))'],
+  ])('%s %s %s', (type, is, value, expected) => {
+    expect(compared(type, is, value)).toBe(expected);
+  });
+
+  test.each(['int', 'datetime', 'rowversion', 'varbinary(8)'])('text that is no %s is refused', (type) => {
+    expect(() => compared(type, '>', '1; DROP TABLE t')).toThrow(expect.objectContaining({ code: 'BAD_BOUND' }));
+  });
+
+  test("a rowversion's greatest value stays below every open transaction's", async () => {
+    const { place, statements } = recordingPlace('sqlserver', catalogueOf({ t: { columns: { v: 'timestamp' } } }));
+    await sourceOf(place, { table: 't' }).bound('max', ['v']);
+    expect(statements.at(-1)).toBe(
+      'SELECT CAST(max([v]) AS bigint) FROM [dbo].[t] WHERE ([v] < MIN_ACTIVE_ROWVERSION())',
+    );
+  });
+});
+
+describe("a user's query as a derived table", () => {
+  const wrapped = (query) => {
+    const { prefix, from } = dialect.derivedTable(query, 'q');
+    return `${inline(prefix)}| ${inline(from)}`.replace(/\s+/g, ' ');
+  };
+
+  test.each([
+    ['SELECT a FROM t ORDER BY a OPTION (MAXDOP 1)', '| (SELECT a FROM t ) AS q'],
+    ['SELECT TOP 5 a FROM t ORDER BY a', '| (SELECT TOP 5 a FROM t ORDER BY a ) AS q'],
+    ['SELECT a FROM t ORDER BY a OFFSET 1 ROWS', '| (SELECT a FROM t ORDER BY a OFFSET 1 ROWS ) AS q'],
+    [
+      "SELECT [order], 'order' o, RANK() OVER (ORDER BY a) r FROM t",
+      "| (SELECT [order], 'order' o, RANK() OVER (ORDER BY a) r FROM t ) AS q",
+    ],
+    [
+      'WITH x (a) AS (SELECT 1) SELECT a FROM x UNION SELECT 2',
+      'WITH x (a) AS (SELECT 1) | (SELECT a FROM x UNION SELECT 2 ) AS q',
+    ],
+  ])('%s', (query, expected) => {
+    expect(wrapped(query)).toBe(expected);
+  });
+
+  test('any text gives a start of itself, and no error', () => {
+    const word = fc.constantFrom(
+      'with',
+      'select',
+      'order',
+      'top',
+      '(',
+      ')',
+      "'",
+      '[',
+      ']',
+      '/*',
+      '*/',
+      '--',
+      '\n',
+      ' ',
+      'a',
+    );
+    const keepsOrder = (words) => {
+      const { prefix, from } = dialect.derivedTable(words.join(' '), 'q');
+      const kept = inline(prefix) + inline(from).slice(1, -'\n) AS q'.length);
+      return words.join(' ').startsWith(kept);
+    };
+    fc.assert(fc.property(fc.array(word), keepsOrder), { seed: 1, numRuns: 500 });
+  });
+});
+
+describe('types', () => {
+  const foreign = (type, more = {}) => ({ name: 'c', type, nullable: true, ...more });
+
+  test.each([
+    [native('money'), false, 'money'],
+    [native('datetime2(7)', { type: 'VARCHAR' }), false, 'datetime2(7)'],
+    [native('int', { type: 'VARCHAR' }), false, 'nvarchar(max)'],
+    [native('varchar(20) COLLATE Cyrillic_General_CS_AS'), true, 'varchar(20) COLLATE Cyrillic_General_CS_AS'],
+    [native('varchar(20)'), false, 'nvarchar(40)'],
+    [native('timestamp'), false, 'binary(8)'],
+    [native('image'), false, 'varbinary(max)'],
+    [foreign('VARCHAR'), true, 'nvarchar(450) COLLATE Latin1_General_100_BIN2'],
+    [foreign('VARCHAR', { maxLength: 3000 }), false, 'nvarchar(max)'],
+    [foreign('UBIGINT'), false, 'decimal(20,0)'],
+    [foreign('INTEGER[]'), false, 'nvarchar(max)'],
+  ])('%j (key: %s) is created as %s', (column, isKey, expected) => {
+    expect(dialect.columnType(column, isKey)).toBe(expected);
+  });
+
+  test('Fabric gets only the types that it has', () => {
+    const columns = ['tinyint', 'money', 'datetime', 'datetimeoffset(7)', 'nvarchar(10)', 'xml'].map((type) =>
+      native(type),
+    );
+    expect(columns.map((column) => sqlserverDialect('fabric').columnType(column, false))).toEqual([
+      ...['smallint', 'decimal(19,4)', 'datetime2(6)', 'datetime2(6)', 'varchar(40)', 'varchar(max)'],
+    ]);
+  });
+
+  test('a seventh digit and an offset are cut by rule, or kept by wholeTimes', async () => {
+    const catalogue = catalogueOf({ t: { columns: { a: 'datetime2(7)', b: 'time(7)' } } });
+    const whole = ['9999-12-31 23:59:59.9999999', '23:59:59.9999999'];
+    const { place } = recordingPlace('sqlserver', (text, values) => catalogue(text, values) ?? [whole]);
+    expect(await readText(sourceOf(place, { table: 't' }))).toEqual([whole.map((text) => text.slice(0, -1))]);
+    expect(await readText(sourceOf(place, { table: 't', wholeTimes: true }))).toEqual([whole]);
+  });
+
+  test.each([`'nan'::DOUBLE`, `'infinity'::TIMESTAMPTZ`, `DATE '10000-01-01'`, `TIME '24:00:00'`])(
+    '%s is refused by its column',
+    async (value) => {
+      const batch = { sql: `SELECT ${value} AS "a b"`, rows: 1 };
+      const columns = await work.describe(batch.sql);
+      const load = (session) => session.load({ table: 't' }, columns, batch, work);
+      await expect(databaseOf(recordingPlace().place).session({ purpose: 'write' }, load)).rejects.toMatchObject(
+        failure('permanent', 'BAD_VALUE', 'The column "a b" holds'),
+      );
+    },
+  );
+});
+
+describe('Change Tracking', () => {
+  const catalogue = catalogueOf({ t: { columns: { id: 'int', name: 'nvarchar(9)' }, keys: ['id'] } });
+  const at = (version, epoch = '1.0') => ({ formatVersion: 1, version, epoch });
+
+  /** `states` are the server's answers in turn: current version, oldest version and epoch. */
+  function changesSince(position, ...states) {
+    const { place } = recordingPlace('sqlserver', (text, values) => {
+      if (text.includes('CURRENT_VERSION')) return states.length > 1 ? [states.shift()] : states;
+      return (
+        catalogue(text, values) ??
+        (text.includes('CHANGETABLE')
+          ? [
+              [1, 'new', false],
+              [2, null, true],
+            ]
+          : [[1, 'all']])
+      );
+    });
+    return sourceOf(place, { table: 't', changeTracking: true }).changes(position, {});
+  }
+  const rowsOf = (changes) => readText({ read: () => changes.batches });
+
+  test('gives changed rows and deleted keys, and nothing when the version stands still', async () => {
+    const changes = await changesSince(at('9007199254740993'), ['9007199254740995', '3', '1.0']);
+    expect(changes).toMatchObject({ isSnapshot: false, keys: ['id'], position: at('9007199254740995') });
+    expect(await rowsOf(changes)).toEqual([
+      ['1', 'new', 'false'],
+      ['2', null, 'true'],
+    ]);
+    expect(await changesSince(at('7'), ['7', '3', '1.0'])).toBeUndefined();
+  });
+
+  test.each([
+    ['a first load', undefined],
+    ['an expired position', at('2')],
+    ['a restored database', at('8')],
+    ['a truncated table', at('7', '1.0')],
+  ])('%s reloads the table', async (what, position) => {
+    const changes = await changesSince(position, ['7', '3', what.includes('truncated') ? '1.7' : '1.0']);
+    expect(changes.isSnapshot).toBe(true);
+    expect(await rowsOf(changes)).toEqual([['1', 'all']]);
+  });
+
+  test('fails when changes expire during the read, are not tracked, or were stored by a later release', async () => {
+    const expiring = await changesSince(at('4'), ['7', '3', '1.0'], ['7', '5', '1.0']);
+    await expect(rowsOf(expiring)).rejects.toMatchObject(failure('transient', 'CHANGES_EXPIRED'));
+    await expect(changesSince(undefined)).rejects.toMatchObject(
+      failure('config', 'CHANGE_TRACKING_OFF', 'ALTER TABLE'),
+    );
+    await expect(changesSince({ ...at('1'), formatVersion: 2 })).rejects.toMatchObject({ code: 'FORMAT_TOO_NEW' });
+  });
+});

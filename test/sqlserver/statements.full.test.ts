@@ -1,0 +1,173 @@
+// Drives the connector through everything that it can do, and has Microsoft's parser read what it sent.
+import { databaseOf } from '../../src/connectors/database/place';
+import { sqlserverDialect } from '../../src/connectors/sqlserver/dialect';
+import { columnOf, parseType } from '../../src/connectors/sqlserver/native-type';
+import { allRows } from '../../src/control/control-table';
+import { externalControl } from '../../src/control/sql/open';
+import { ControlSpec } from '../../src/model/control-options';
+import { SinkSpec } from '../../src/model/endpoints';
+import { sqlSourceOptions } from '../../src/model/sql-options';
+import { cellsOf, COLUMNS, invoice } from '../adf/rows';
+import { readText, sourceOf, work } from '../databases/support';
+import { catalogueOf, recordingPlace } from './recording';
+import { describeWithScriptDom, refusedByScriptDom } from './scriptdom';
+
+/** Every type, with a value to compare it with. */
+const TYPES = {
+  ...Object.fromEntries(
+    ['bit', 'tinyint', 'smallint', 'int', 'bigint', 'real', 'float', 'decimal(38,18)', 'money', 'smallmoney']
+      .concat('timestamp', 'char(3)', 'varchar(20)', 'varchar(max)', 'text', 'nchar(3)', 'nvarchar(20)', 'ntext')
+      .concat('nvarchar(max)', 'xml', 'uniqueidentifier', 'hierarchyid', 'sql_variant', 'time(7)', 'time(0)')
+      .map((type) => [type, '1']),
+  ),
+  ...Object.fromEntries(
+    ['binary(2)', 'varbinary(max)', 'image', 'geography', 'geometry'].map((type) => [type, '00ff']),
+  ),
+  ...Object.fromEntries(
+    ['date', 'smalldatetime', 'datetime', 'datetime2(3)', 'datetime2(7)', 'datetimeoffset(7)'].map((type) => [
+      type,
+      '2024-03-01T10:00:00.001Z',
+    ]),
+  ),
+};
+const DUCK_TYPES = ['BOOLEAN', 'UTINYINT', 'INTEGER', 'BIGINT', 'UBIGINT', 'HUGEINT', 'FLOAT', 'DOUBLE', 'DECIMAL(9,2)']
+  .concat('DATE', 'TIME', 'TIMESTAMP', 'TIMESTAMP_NS', 'TIMESTAMP WITH TIME ZONE', 'UUID', 'BLOB', 'VARCHAR')
+  .concat('INTERVAL', 'INTEGER[]');
+
+const ODD = "End]; it's -- @x";
+const everyType = { [ODD]: 'int', ...Object.fromEntries(Object.keys(TYPES).map((type) => [type, type])) };
+const QUERIES = [
+  'SELECT * FROM t -- a comment',
+  'SELECT TOP 5 * FROM t ORDER BY 1',
+  ';WITH x AS (SELECT * FROM t WHERE d >= @WindowStart) SELECT * FROM x /* ) */ ORDER BY 1 OPTION (MAXDOP 1);',
+];
+
+/** A server that has `tables`, and any other once it is created. `answers` are by a piece of the statement. */
+function serverWith(edition, tables, answers = {}) {
+  return recordingPlace(edition, (text, values) => {
+    const created = /^CREATE TABLE (?:\[.*?\]\.)?\[(\w+)\]/.exec(text)?.[1];
+    if (created) tables[created] ??= tables.model ?? { columns: { position: 'int' } };
+    const piece = Object.keys(answers).find((one) => text.includes(one));
+    return catalogueOf(tables)(text, values) ?? answers[piece]?.(text);
+  });
+}
+
+async function reads(edition) {
+  const { place, statements } = serverWith(
+    edition,
+    { [ODD]: { columns: everyType, keys: [ODD, 'int'] } },
+    {
+      'TOP 0': () => [{ colName: 'a', type: { name: 'Int' }, flags: 0, userType: 0 }],
+      CURRENT_VERSION: () => [['2', '1', 'e']],
+    },
+  );
+  const table = { schema: ODD, table: ODD, filter: '1 = 1 -- all' };
+  const source = sourceOf(place, table);
+  for (const [name, value] of Object.entries(TYPES)) {
+    await source.bound('max', [name]);
+    await source.count(['=', '>', '<='].map((is) => ({ of: [name], is, value })));
+  }
+  await source.bound('min', ['datetime', 'date', 'datetime2(7)'], [{ of: ['date', 'datetime'], is: 'notNull' }]);
+  await readText(sourceOf(place, { ...table, wholeTimes: true, types: { timestamp: 'BLOB' } }));
+  for (const isolation of sqlSourceOptions.isolation.unwrap().options)
+    await readText(sourceOf(place, { ...table, isolation }));
+  for (const query of QUERIES) await readText(sourceOf(place, { query }, { WindowStart: '2024-03-01T00:00:00Z' }));
+  await place.discover();
+  if (edition === 'sqlserver') {
+    const changes = await sourceOf(place, { ...table, changeTracking: true }).changes({ version: '1', epoch: 'e' }, {});
+    await readText({ read: () => changes.batches });
+  }
+  return statements;
+}
+
+async function writes(edition) {
+  const columns = [
+    ...Object.entries(everyType).map(([name, type]) => columnOf(name, parseType(type), true)),
+    ...DUCK_TYPES.map((type) => ({ name: `as ${type}`, type, nullable: true })),
+  ];
+  const model = {
+    columns: { ...Object.fromEntries(columns.map(({ name }) => [name, 'varchar(1)'])), ...everyType },
+    identity: ODD,
+  };
+  const { place, statements } = serverWith(
+    edition,
+    { model },
+    { 'COUNT_BIG(*)': () => [['2']], HAVING: () => [['1']] },
+  );
+  const values = columns.map(({ name, type }) => `CAST(NULL AS ${type}) AS "${name}"`);
+  const batches = [{ sql: `SELECT ${values}, false AS gone`, rows: 1 }];
+  const modes = [
+    { kind: 'replace' },
+    { kind: 'replaceWhere', where: [{ of: ['datetime'], is: '>=', value: '2024-03-01' }] },
+    { kind: 'upsert', keys: [ODD, 'varchar(20)'], orderBy: ['bit', 'datetime'], deleteMarker: 'gone' },
+  ];
+  for (const [at, mode] of modes.entries()) {
+    const spec = SinkSpec.parse({ connection: 'db', schema: ODD, table: `t${at}`, preCopyScript: 'SELECT 1' });
+    const sink = place.sink(spec, { work, defaultName: 't', writer: 'w' });
+    const staged = [await sink.stage({ columns, mode }, batches), await sink.stage({ columns, mode }, batches)];
+    expect(await sink.commit({ columns, mode }, staged, { sequence: 1, token: 't', rows: 2 })).toBe('committed');
+    await sink.checkpoint();
+  }
+  await databaseOf(place)
+    .transaction({}, () => Promise.reject(new Error('to roll back')))
+    .catch(() => undefined);
+  return [...statements, ...conversions(sqlserverDialect(edition), columns)];
+}
+
+/** From every type to every other, and every change to a table. */
+function conversions(dialect, columns) {
+  const table = { schema: ODD, table: ODD };
+  const targets = columns.filter(({ native }) => native);
+  const whole = targets.filter(dialect.needsText).map((column) => ({ ...column, type: 'VARCHAR' }));
+  return [...columns, ...whole].flatMap((column) => {
+    const definition = { name: ODD, type: dialect.columnType(column, false), nullable: column.type !== 'VARCHAR' };
+    const checks = targets.flatMap((target) => dialect.loses(column, 'c', target)?.when ?? []);
+    return [
+      `SELECT ${targets.map((target) => dialect.fromStaging(column, 'c', target))} FROM t WHERE ${[...checks, '1 = 1'].join(' OR ')}`,
+      dialect.addColumn(table, definition),
+      ...dialect.alterColumn(table, definition, column),
+    ];
+  });
+}
+
+async function controlTables() {
+  const text = (names) => ({ columns: Object.fromEntries(names.map((name) => [name, 'nvarchar(max)'])) });
+  const { place, statements } = serverWith(
+    'sqlserver',
+    { adf: text(COLUMNS), model: text(['position', 'id', 'source_table', 'definition']) },
+    { 'SELECT id': () => [['old']], '[adf] WHERE [Id] =': () => [cellsOf(invoice, 1)] },
+  );
+  const open = (spec) =>
+    externalControl(ControlSpec.parse({ connection: 'db', ...spec }), {}, { open: () => place }, () => ({
+      type: 'sqlserver',
+    }));
+  const own = await open({ schema: 'meta' });
+  await own.put(['old', 'new'].map((id) => ({ id, position: 0, definition: { source: { table: id } } })));
+  await Promise.all([own.remove(['old']), own.page(10, '5'), own.get('new'), allRows(own)]);
+  await (await open({ table: 'adf', adf: {} })).recordWatermark('Invoice_1', '7');
+  return statements;
+}
+
+describeWithScriptDom("Microsoft's parser", () => {
+  test('accepts every statement for SQL Server 2016, and not a broken one', async () => {
+    const statements = (await Promise.all([reads('sqlserver'), writes('sqlserver'), controlTables()])).flat();
+    for (const expected of [
+      'CHANGETABLE',
+      'IDENTITY_INSERT',
+      'ROW_NUMBER',
+      'DELETE t',
+      'sp_getapplock',
+      'UPDATE [dbo].[adf]',
+    ]) {
+      expect(statements.join()).toContain(expected);
+    }
+    const refused = await refusedByScriptDom([...statements, 'SELECT 1 LIMIT 1']);
+    expect(refused).toEqual([{ statement: 'SELECT 1 LIMIT 1', errors: [expect.stringContaining('Incorrect syntax')] }]);
+  });
+
+  test('accepts every statement for Fabric Warehouse', async () => {
+    const statements = (await Promise.all([reads('fabric'), writes('fabric')])).flat();
+    expect(statements.join()).toContain('OPENJSON');
+    expect(await refusedByScriptDom(statements, 'fabric')).toEqual([]);
+  });
+});

@@ -1,0 +1,79 @@
+// As much of a TDS server as it takes to log in, send rows of one text column, raise an error, and misbehave.
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { closeLater } from '../support/places';
+
+const [RPC, REPLY, LOGIN, PRELOGIN] = [0x03, 0x04, 0x10, 0x12];
+const PACKET_BODY = 4088;
+
+const bytes = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));
+const u16 = (value) => [value & 0xff, value >> 8];
+const u32 = (value) => [...u16(value & 0xffff), ...u16(value >>> 16)];
+const utf16 = (text) => Buffer.from(text, 'utf16le');
+const sized = (token, body) => bytes([token], u16(body.length), body);
+
+const NO_ENCRYPTION = bytes([1, 0, 6, 0, 1, 0xff, 2]);
+const LOGIN_ACK = sized(0xad, bytes([1, 0x74, 0, 0, 4, 0, 16, 0, 0, 0]));
+export const DONE = bytes([0xfd], Buffer.alloc(12));
+export const TEXT_COLUMN = bytes(
+  [0x81],
+  u16(1),
+  u32(0),
+  u16(1),
+  [0xe7],
+  u16(8000),
+  [9, 4, 0xd0, 0, 0x34, 1],
+  utf16('v'),
+);
+export const row = (text) => bytes([0xd1], u16(text.length * 2), utf16(text));
+export const error = (number, message) =>
+  sized(0xaa, bytes(u32(number), [1, 16], u16(message.length), utf16(message), [0, 0], u32(1)));
+
+/**
+ * `answer({ send, end, socket })` replies to each query: `send` waits while the client is not reading, and `end`
+ * finishes the reply. With `refusal`, those tokens answer the login.
+ */
+export async function startTdsServer({ answer, refusal }: { answer?; refusal? }) {
+  const sockets = new Set<import('node:net').Socket>();
+  const server = createServer((socket) => {
+    sockets.add(socket);
+    socket.on('close', () => sockets.delete(socket)).on('error', () => undefined);
+    const write = (body, isLast) => {
+      for (let at = 0; at < body.length; at += PACKET_BODY) {
+        const part = body.subarray(at, at + PACKET_BODY);
+        const status = isLast && at + PACKET_BODY >= body.length ? 1 : 0;
+        socket.write(bytes([REPLY, status], u16(part.length + 8).reverse(), u32(0), part));
+      }
+    };
+    const end = (...tokens) => write(bytes(...tokens, DONE), true);
+    async function send(...tokens) {
+      write(bytes(...tokens), false);
+      if (socket.writableNeedDrain) await new Promise((resolve) => socket.once('drain', resolve));
+    }
+
+    let pending = Buffer.alloc(0);
+    socket.on('data', (data) => {
+      pending = bytes(pending, data);
+      while (pending.length >= 8 && pending.length >= pending.readUInt16BE(2)) {
+        const [type, status] = pending;
+        pending = pending.subarray(pending.readUInt16BE(2));
+        if (!(status & 1)) continue;
+        if (type === PRELOGIN) write(NO_ENCRYPTION, true);
+        else if (type === LOGIN) end(...(refusal ?? [LOGIN_ACK]));
+        else if (type === RPC) void answer({ send, end, socket });
+        else end();
+      }
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const close = () => {
+    for (const socket of sockets) socket.destroy();
+    server.close();
+  };
+  const { port } = server.address() as { port: number };
+  return closeLater({
+    connectionString: `Server=127.0.0.1,${port};User Id=u;Password=p;Encrypt=false`,
+    sockets,
+    close,
+  });
+}
