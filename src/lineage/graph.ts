@@ -1,4 +1,5 @@
 import { notFoundError } from '../model/failure';
+import type { Direction } from '../model/lineage';
 import { didYouMean } from '../model/nearest';
 import { append, type ColumnName, columnId, type Edge, type Lineage, type Location, type Table } from './lineage';
 
@@ -26,9 +27,6 @@ export interface DatabaseNode {
   name: string;
   tables: string[];
 }
-
-export const DIRECTIONS = ['upstream', 'downstream'] as const;
-export type Direction = (typeof DIRECTIONS)[number];
 
 /** An edge, and how many hops from the traced column its far end is. */
 export type Hop = Edge & { depth: number };
@@ -95,14 +93,13 @@ export class LineageGraph {
   }
 
   /** The columns whose whole names hold every word of `text`. Those whose own name matches best come first. */
-  search(text: string, limit = Infinity): ColumnNode[] {
+  search(text: string): ColumnNode[] {
     const query = text.toLowerCase().trim();
     const terms = query.split(/\s+/);
     const rank = (name: ColumnName) =>
       name.column === query || columnId(name) === query ? 0 : name.column.includes(terms.at(-1) ?? '') ? 1 : 2;
     return byName(new Map([...this.columnNames].filter(([id]) => terms.every((term) => id.includes(term)))))
       .sort((a, b) => rank(a) - rank(b))
-      .slice(0, limit)
       .map((name) => this.nodeOf(name));
   }
 

@@ -1,12 +1,10 @@
+import type { Role } from '../model/lineage';
+
 /** A column, in lower case. `table` is as qualified as the SQL writes it. */
 export interface ColumnName {
   table: string;
   column: string;
 }
-
-/** How a source bears on its target. The last two choose or order values, and do not supply them. */
-export const ROLES = ['identity', 'transformation', 'aggregation', 'window', 'conditional'] as const;
-export type Role = (typeof ROLES)[number];
 
 export const isIndirectRole = (role: Role): boolean => role === 'window' || role === 'conditional';
 
@@ -98,4 +96,16 @@ export function append<T>(lists: Map<string, T[]>, key: string, value: T): void 
   const list = lists.get(key);
   if (list) list.push(value);
   else lists.set(key, [value]);
+}
+
+/** Several lineages as one. Where two define a table, the first one's definition stands. */
+export function joinLineages(all: readonly Lineage[]): Lineage {
+  const edges = all.flatMap((one) => one.edges);
+  const tables = all.flatMap((one) => one.tables);
+  const problems = all.flatMap((one) => one.problems);
+  return {
+    edges: distinctBy(edges, (edge) => `${pairKey(edge)}\0${describeLocation(edge)}`),
+    tables: distinctBy(tables, ({ name }) => name),
+    problems: distinctBy(problems, (problem) => JSON.stringify(problem)),
+  };
 }

@@ -1,11 +1,9 @@
+import type { ExportFormat } from '../../model/lineage';
 import type { LineageGraph } from '../graph';
 import { toCypher } from './cypher';
 import { toMarkdown } from './markdown';
 import { toMermaid, toMermaidTables } from './mermaid';
 import { toOpenLineage } from './openlineage';
-
-export const EXPORT_FORMATS = ['cypher', 'openlineage', 'mermaid', 'mermaid-tables', 'markdown'] as const;
-export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
 /** `name` is the graph's name in Neo4j, and the namespace in OpenLineage. */
 export function exportGraph(graph: LineageGraph, format: ExportFormat, name?: string): string {

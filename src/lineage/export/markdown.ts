@@ -1,4 +1,5 @@
-import { type Direction, farEnd, type LineageGraph, type TableNode } from '../graph';
+import type { Direction } from '../../model/lineage';
+import { farEnd, type LineageGraph, type TableNode } from '../graph';
 import { type ColumnName, columnId, describeLocation, type LineageProblem } from '../lineage';
 
 /** Text on one line, with nothing that Markdown or HTML would act on. An underscore inside a word is safe. */

@@ -1,5 +1,6 @@
+import type { Role } from '../../model/lineage';
 import type { LineageGraph, TableNode } from '../graph';
-import { distinctPairs, type Edge, type Role } from '../lineage';
+import { distinctPairs, type Edge } from '../lineage';
 
 const PRODUCER = 'urn:penstock';
 const SPEC = 'https://openlineage.io/spec';

@@ -1,5 +1,6 @@
+import { type Role, ROLES } from '../../model/lineage';
 import type { Item } from '../../sql/parse/syntax';
-import { type ColumnName, isIndirectRole, type ProblemCode, type Role, ROLES } from '../lineage';
+import { type ColumnName, isIndirectRole, type ProblemCode } from '../lineage';
 
 /** A table's column that a value comes from. `step` is the expression that best shows how. */
 export interface Origin extends ColumnName {

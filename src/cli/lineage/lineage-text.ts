@@ -1,0 +1,55 @@
+import type { LineageDiff } from '../../lineage/diff';
+import type { ColumnNode, Hop } from '../../lineage/graph';
+import { columnId, describeLocation, type Edge, type Lineage, type LineageProblem } from '../../lineage/lineage';
+import type { Trace } from '../../lineage/trace';
+import { plural, printable, table } from '../text';
+
+const LONGEST_EXPRESSION = 60;
+
+const paragraphs = (...parts: (string | false)[]): string => parts.filter(Boolean).join('\n\n');
+
+function brief({ role, expression }: Edge): string | undefined {
+  const text = expression.replace(/\s+/g, ' ');
+  if (role === 'identity') return undefined;
+  return text.length > LONGEST_EXPRESSION ? `${text.slice(0, LONGEST_EXPRESSION - 1)}…` : text;
+}
+
+const edgeRow = (edge: Edge) => [columnId(edge.source), columnId(edge.target), describeLocation(edge), brief(edge)];
+const EDGE_TITLES = ['source', 'target', 'where', 'expression'];
+const edgesText = (edges: readonly Edge[]) => edges.length > 0 && table(EDGE_TITLES, edges.map(edgeRow));
+
+export const problemsText = (problems: readonly LineageProblem[]) =>
+  problems.map((problem) => printable(`${describeLocation(problem)}: ${problem.message}`)).join('\n');
+
+export function scanText({ edges, problems }: Lineage): string {
+  const summary = `${plural(edges.length, 'edge')}, ${plural(problems.length, 'problem')}.`;
+  return paragraphs(edgesText(edges), problemsText(problems), summary);
+}
+
+export function columnsText(columns: readonly ColumnNode[]): string {
+  if (columns.length === 0) return 'No column matches.';
+  const rows = columns.map(({ id, upstream, downstream }) => [id, upstream, downstream]);
+  return table(['column', 'made from', 'feeds'], rows);
+}
+
+export function traceText({ column, upstream, downstream }: Trace): string {
+  const side = (title: string, hops: Hop[]) => {
+    const rows = hops.map((hop) => [hop.depth, ...edgeRow(hop)]);
+    return hops.length > 0 && `${title} of ${printable(column.id)}\n${table(['hop', ...EDGE_TITLES], rows)}`;
+  };
+  return (
+    paragraphs(side('Upstream', upstream), side('Downstream', downstream)) || printable(`${column.id} has no edges.`)
+  );
+}
+
+export function diffText({ added, removed, broken, problems }: LineageDiff): string {
+  const titled = (title: string, text: string | false) => Boolean(text) && `${title}\n${String(text)}`;
+  const rows = broken.map((one) => [one.column, one.cause, describeLocation(one)]);
+  return paragraphs(
+    titled('Added', edgesText(added)),
+    titled('Removed', edgesText(removed)),
+    titled('New problems', problemsText(problems)),
+    titled('Would break', rows.length > 0 && table(['column', 'because of', 'where'], rows)),
+    `${plural(added.length, 'edge')} added, ${removed.length} removed. ${plural(broken.length, 'column')} would break.`,
+  );
+}
