@@ -5,6 +5,7 @@ import { packageRoot } from '../local/package-root';
 import { addDevCommand } from './commands/dev';
 import { addInitCommand } from './commands/init';
 import { addObjectCommands } from './commands/objects';
+import { addOnboardCommand } from './commands/onboard';
 import { addPackageCommand } from './commands/package';
 import { addProjectCommands } from './commands/project';
 import { addRunCommands } from './commands/runs';
@@ -15,6 +16,7 @@ const COMMANDS = [
   addProjectCommands,
   addRunCommands,
   addObjectCommands,
+  addOnboardCommand,
   addDevCommand,
   addPackageCommand,
 ];

@@ -5,6 +5,7 @@ import type { Connector } from './connector';
 export const connectors: { [T in ConnectionType]?: () => Promise<Connector<T>> } = {
   sqlite: async () => (await import('./sqlite')).sqliteConnector,
   postgres: async () => (await import('./postgres')).postgresConnector,
+  mysql: async () => (await import('./mysql')).mysqlConnector,
   sqlserver: async () => (await import('./sqlserver')).sqlserverConnector,
   kafka: async () => (await import('./kafka')).kafkaConnector,
   folder: async () => (await import('./lake/place')).folderConnector,

@@ -33,8 +33,6 @@ export interface Write {
    */
   columns: readonly Column[];
   mode: WriteMode;
-  /** The key of a table that the commit creates, where later loads will upsert into it. */
-  keys?: readonly string[];
 }
 
 /** Rows that are in the sink but not yet visible. Plain data, so that another process can commit them. */

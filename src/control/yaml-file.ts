@@ -10,7 +10,7 @@ export interface YamlFile {
 /** Reads YAML or JSON as editors save it. A number that JavaScript would change, such as 007 or 2^63, stays text. */
 export function readYaml(bytes: Buffer, name: string): YamlFile {
   const lineCounter = new LineCounter();
-  const document = parseDocument(decode(bytes).replace(/\r\n?/g, '\n'), {
+  const document = parseDocument(decodeText(bytes).replace(/\r\n?/g, '\n'), {
     lineCounter,
     merge: true,
     prettyErrors: false,
@@ -52,7 +52,8 @@ export function readYaml(bytes: Buffer, name: string): YamlFile {
   }
 }
 
-function decode(bytes: Buffer): string {
+/** A text file as editors save it: UTF-8, UTF-16 with its mark, or Windows-1252. */
+export function decodeText(bytes: Buffer): string {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder('utf-16le').decode(bytes);
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder('utf-16be').decode(bytes);
   try {

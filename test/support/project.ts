@@ -61,12 +61,15 @@ export async function startProject(project = {}, settings = {}, hostOptions = {}
   const app = closeLater(
     await startLocalApp(files.folder, files.env, { log: (_level, line) => logs.push(line), ...hostOptions }),
   );
-  const { api, host } = app;
-  const follow = ({ runId }) => followRun(api, runId, { idle: () => host.idle() });
+  const self = { ...files, ...app, logs, ...projectCalls(app.api, () => app.host.idle()) };
+  await self.apply(project);
+  return self;
+}
+
+/** What tests do with a project, on whichever host serves `api`. */
+export function projectCalls(api, idle = undefined) {
+  const follow = ({ runId }) => followRun(api, runId, { idle });
   const self = {
-    ...files,
-    ...app,
-    logs,
     follow,
     apply: async (changed, options = {}) => (await api.post(['apply'], { project: changed, ...options })).changes,
     run: async (selection = {}) => follow(await api.post(['runs'], selection)),
@@ -80,7 +83,6 @@ export async function startProject(project = {}, settings = {}, hostOptions = {}
       return items[0];
     },
   };
-  await self.apply(project);
   return self;
 }
 

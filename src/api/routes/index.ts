@@ -1,7 +1,14 @@
 import type { Route } from '../route';
 import { objectRoutes } from './objects';
+import { onboardRoutes } from './onboard';
 import { projectRoutes } from './project';
 import { runRoutes } from './runs';
 import { serviceRoutes } from './service';
 
-export const routes: readonly Route[] = [...runRoutes, ...objectRoutes, ...projectRoutes, ...serviceRoutes];
+export const routes: readonly Route[] = [
+  ...runRoutes,
+  ...objectRoutes,
+  ...projectRoutes,
+  ...onboardRoutes,
+  ...serviceRoutes,
+];

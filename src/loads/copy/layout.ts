@@ -61,7 +61,7 @@ export async function layOut(
     deleteMarker,
     passed: mode.kind === 'upsert' && deleteMarker !== undefined ? [deleteMarker] : [],
     setAside: load.onBadRow === 'setAside',
-    write: { columns: fitted.map(({ target }) => target), mode, keys: keys.length > 0 ? keys : undefined },
+    write: { columns: fitted.map(({ target }) => target), mode },
   };
 }
 

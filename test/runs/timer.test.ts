@@ -1,0 +1,99 @@
+import { jsonLog } from '../../src/app/log';
+import { finishRun } from '../../src/runs/finish-run';
+import { purgeOldRuns } from '../../src/runs/housekeeping';
+import { tick } from '../../src/runs/tick';
+import { outcomes, SHOP, startProject } from '../support/project';
+
+const [MINUTE, DAY] = [60_000, 86_400_000];
+
+/** The app as a timer sees it on Durable Functions, with an engine that only notes what it is told. */
+async function deployed(pipelines) {
+  const project = await startProject({ ...SHOP, pipelines });
+  const [started, purged, statuses] = [[], [], {}];
+  const engine = {
+    start: async (runId) => void started.push(runId),
+    status: async (runId) => statuses[runId] ?? 'running',
+    purge: async (before) => void purged.push(before),
+  };
+  return {
+    project,
+    started,
+    purged,
+    statuses,
+    app: { ...project.services, isLocal: false, engine, log: jsonLog(() => {}) },
+  };
+}
+
+it('starts a due pipeline once, whether ticks are doubled or missed', async () => {
+  const { app, started, project } = await deployed({
+    nightly: { cron: '0 2 1 7 *', timeZone: 'Europe/London' },
+    resting: { cron: '* * * * *', paused: true },
+    over: { cron: '* * * * *', start: '2020-01-01', end: '2020-02-01' },
+    manual: {},
+  });
+  const year = new Date().getUTCFullYear() + 1;
+  await tick(app, Date.now());
+  expect(started).toEqual([]);
+
+  const due = Date.parse(`${year}-07-01T01:00Z`);
+  await Promise.all([tick(app, due), tick(app, due)]);
+  await tick(app, due + MINUTE);
+  expect(started).toEqual([expect.stringMatching(`^${year}0701-010000-`)]);
+
+  await tick(app, due + 3 * 366 * DAY);
+  expect(started.slice(1)).toEqual([expect.stringMatching(`^${year + 3}0701-010000-`)]);
+  expect((await project.api.get(['runs'])).runs[0]).toMatchObject({ trigger: 'timer', pipeline: 'nightly' });
+});
+
+it('lets no more than two runs of a slow pipeline pile up', async () => {
+  const { app, started } = await deployed({ often: { cron: '* * * * *' } });
+  const now = Date.now();
+  for (const minutes of [1, 2, 3, 4]) await tick(app, now + minutes * MINUTE);
+  expect(started).toHaveLength(2);
+  await finishRun(app, started[0]);
+  await tick(app, now + 4 * MINUTE);
+  expect(started).toHaveLength(3);
+});
+
+it('starts a run that the engine never got, and ends one that it has lost', async () => {
+  const { app, started, statuses, project } = await deployed({ a: { cron: '0 0 1 1 *' }, b: { cron: '0 0 1 1 *' } });
+  const later = Date.now() + 367 * DAY;
+  await tick(app, later);
+  const [missing, terminated] = started;
+  Object.assign(statuses, { [missing]: 'missing', [terminated]: 'ended' });
+
+  await tick(app, later);
+  expect(started).toEqual([missing, terminated, missing]);
+  expect(await project.api.get(['runs', terminated])).toMatchObject({ status: 'failed', error: { code: 'HOST_LOST' } });
+});
+
+it("loads a pipeline's objects when the timer function fires", async () => {
+  const objects = [
+    { id: 'due', pipeline: 'often', source: { table: 't' } },
+    { id: 'other', source: { table: 't' } },
+  ];
+  const project = await startProject({ ...SHOP, pipelines: { often: { cron: '* * * * * *' } }, objects });
+  project.sql('CREATE TABLE t AS SELECT 1 AS id');
+  await project.host.fireTimer('tick');
+  const { runs } = await project.api.get(['runs']);
+  expect(outcomes(await project.follow(runs[0]))).toEqual(['due succeeded 1']);
+});
+
+it('purges runs, their items and their histories after the retention', async () => {
+  const { app, purged, project } = await deployed({});
+  await project.apply({ ...SHOP, retentionDays: 2, objects: [{ id: 't', source: { table: 't' } }] });
+  project.sql('CREATE TABLE t AS SELECT 1 AS id');
+  const { runId } = await project.run();
+
+  await purgeOldRuns(app, Date.now() + DAY);
+  expect((await project.api.get(['objects', 't', 'loads'])).loads).toHaveLength(1);
+
+  const now = Date.now() + 3 * DAY;
+  await purgeOldRuns(app, now);
+  expect(purged.at(-1)).toEqual(new Date(now - 2 * DAY));
+  expect((await project.api.get(['runs'])).runs).toEqual([]);
+  expect(await app.state.items(runId).list()).toEqual([]);
+  expect(await app.state.runFiles.plan(runId)).toBeUndefined();
+  expect((await project.api.get(['objects', 't', 'loads'])).loads).toEqual([]);
+  expect((await project.api.get(['objects', 't'])).last).toMatchObject({ status: 'succeeded' });
+});
