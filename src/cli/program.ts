@@ -9,6 +9,7 @@ import { addOnboardCommand } from './commands/onboard';
 import { addPackageCommand } from './commands/package';
 import { addProjectCommands } from './commands/project';
 import { addRunCommands } from './commands/runs';
+import { addVerifyCommand } from './commands/verify';
 
 /** Each adds its commands. They import only what is light, so that `--help` is quick. */
 const COMMANDS = [
@@ -16,6 +17,7 @@ const COMMANDS = [
   addProjectCommands,
   addRunCommands,
   addObjectCommands,
+  addVerifyCommand,
   addOnboardCommand,
   addDevCommand,
   addPackageCommand,

@@ -87,6 +87,14 @@ export interface KindRules {
   inputs?(all: readonly ObjectSpec[]): (object: ObjectSpec) => string[];
 }
 
+export interface Comparison {
+  matches: boolean;
+  source: { rows: number; checksum: string };
+  target: { rows: number; checksum: string };
+  /** The columns whose checksums differ. */
+  columns: string[];
+}
+
 export interface Loader {
   load(context: LoadContext): Promise<LoadOutcome>;
   /** Checks the object against its live source and target without writing. Throws what is wrong; returns warnings. */
@@ -95,6 +103,8 @@ export interface Loader {
   preview?(context: ObjectContext): Promise<JsonObject>;
   /** The checkpoint in the target, as people read it, and the target's columns. */
   inspect?(context: ObjectContext): Promise<{ checkpoint?: string; columns?: Column[] }>;
+  /** Compares the target with the source. */
+  verify?(context: ObjectContext): Promise<Comparison>;
   /** The column edges of its loads, for lineage. Writes nothing. */
   edges?(context: ObjectContext): Promise<LoadEdge[]>;
   /** Makes the next load start over, or from the watermark `to`, without doubling any row. */

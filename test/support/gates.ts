@@ -22,7 +22,7 @@ export async function until(condition) {
   for (;;) {
     const result = await condition();
     if (result) return result;
-    await new Promise((resolve) => setTimeout(resolve, 10));
+    await new Promise((resolve) => setTimeout(resolve, 25));
   }
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { applyProject, Change, overlay } from '../../app/apply';
 import { discover, Proposal } from '../../app/discover';
 import { validate, Validation } from '../../app/validate';
+import { Verification, verify } from '../../app/verify';
 import { MAX_PROJECT_BYTES, type WrittenProject } from '../../model/project';
 import { Selection } from '../../model/run';
 import { route } from '../route';
@@ -41,6 +42,14 @@ export const projectRoutes = [
     body: Selection.extend({ project: Project.optional() }),
     reply: Validation,
     handle: ({ app, body }) => validate(app, body, body.project),
+  }),
+  route({
+    method: 'POST',
+    path: 'verify',
+    summary: 'Compare targets with their sources, by counts and checksums',
+    body: Selection,
+    reply: Verification,
+    handle: ({ app, body }) => verify(app, body),
   }),
   route({
     method: 'POST',

@@ -52,5 +52,6 @@ export const copyLoader: Loader = {
     return edges;
   },
 
+  verify: async (context) => (await import('./verify')).verifyCopy(context),
   reset: resetCopy,
 };

@@ -1,0 +1,117 @@
+import { serve } from '../../src/api/serve';
+import { remoteClient } from '../../src/client/api-client';
+import { outcomes, SHOP, startProject } from '../support/project';
+
+let project;
+let url;
+beforeAll(async () => {
+  const objects = ['a', 'b', 'c'].map((id) => ({
+    id,
+    source: { table: id },
+    pipeline: id === 'c' ? 'late' : undefined,
+  }));
+  project = await startProject({ ...SHOP, objects });
+  project.sql('CREATE TABLE a AS SELECT 1 AS id; CREATE TABLE c AS SELECT 1 AS id');
+  url = await project.host.listen(0);
+});
+
+async function send(method, path, body = undefined, headers = {}) {
+  const response = await fetch(`${url}/api/${path}`, { method, body, headers });
+  return { status: response.status, body: await response.json() };
+}
+
+it('starts a run with 202, pages its items, and reruns only what failed', async () => {
+  const started = await send('POST', 'runs', '{}');
+  expect(started).toEqual({
+    status: 202,
+    body: { runId: expect.any(String), statusUrl: `/api/runs/${started.body.runId}` },
+  });
+  const run = await project.follow(started.body);
+  expect([run.status, ...outcomes(run)]).toEqual(['partial', 'a succeeded 1', 'b failed 0', 'c succeeded 1']);
+  expect(run.items[1].error.message).toContain('"b"');
+
+  const first = (await send('GET', `runs/${run.runId}?limit=2`)).body;
+  const second = (await send('GET', `runs/${run.runId}?limit=2&after=${first.next}`)).body;
+  expect([[...first.items, ...second.items], second.next]).toEqual([run.items, undefined]);
+  expect(outcomes((await send('GET', `runs/${run.runId}?status=failed`)).body)).toEqual(['b failed 0']);
+
+  project.sql('CREATE TABLE b AS SELECT 1 AS id');
+  const again = await send('POST', `runs/${run.runId}/rerun`);
+  expect(again.status).toBe(202);
+  expect(outcomes(await project.follow(again.body))).toEqual(['b succeeded 1']);
+
+  const newest = (await send('GET', 'runs?limit=1')).body;
+  const older = (await send('GET', `runs?limit=1&after=${newest.next}`)).body;
+  expect([newest.runs[0].rerunOf, older.runs[0].runId, older.next]).toEqual([run.runId, run.runId, undefined]);
+});
+
+it('runs one pipeline or some objects, through the client of a deployed app', async () => {
+  const api = remoteClient(url, { key: 'a-function-key' });
+  expect(outcomes(await project.follow(await api.post(['runs'], { pipeline: 'late' })))).toEqual(['c succeeded 1']);
+  expect(outcomes(await project.follow(await api.post(['runs'], { objects: ['a'] })))).toEqual(['a succeeded 1']);
+  for (const bad of ['http://app.example', 'https://app.example/?code=key'])
+    expect(() => remoteClient(bad, {})).toThrow('https');
+});
+
+it('edits objects, and records who did', async () => {
+  const by = { 'x-penstock-user': 'tester' };
+  expect((await send('PUT', 'objects/d', '{"source":{"table":"a"},"dependsOn":["a"],"priority":1}', by)).status).toBe(
+    200,
+  );
+  const { body } = await send('PATCH', 'objects/d', '{"enabled":false,"priority":null}', by);
+  expect(body.definition).toEqual({ source: { table: 'a' }, dependsOn: ['a'], enabled: false });
+  expect((await send('POST', 'runs', '{"objects":["d"]}')).body.error.code).toBe('OBJECT_DISABLED');
+  expect((await send('DELETE', 'objects/a')).status).toBe(409);
+  expect((await send('DELETE', 'objects/d', undefined, by)).status).toBe(200);
+  expect((await send('GET', 'objects?limit=2')).body).toMatchObject({
+    total: 3,
+    objects: [{ id: 'a' }, { id: 'b' }],
+    next: '2',
+  });
+  expect((await send('GET', 'changes?limit=1')).body.changes).toEqual([
+    { at: expect.any(String), by: 'tester', action: 'Removed object "d"' },
+  ]);
+});
+
+it.each([
+  ['POST', 'runs', '{"pipline":"x"}', 400, 'Did you mean "pipeline"?'],
+  ['POST', 'runs', '{', 400, 'not valid JSON'],
+  ['POST', 'runs', '{"asOf":"2026-02-30"}', 400, 'asOf'],
+  ['POST', 'runs', '{"pipeline":"lat"}', 404, 'Did you mean "late"?'],
+  ['POST', 'runs', '{"objects":["aa"]}', 404, 'Did you mean "a"?'],
+  ['POST', 'runs', `${'['.repeat(999)}${']'.repeat(999)}`, 400, 'nested'],
+  ['POST', 'runs', ' '.repeat(300_000), 413, 'at most'],
+  ['GET', "runs/x' or 1", undefined, 404, 'There is no run'],
+  ['PUT', 'runs', '{}', 405, 'POST or GET'],
+  ['PATCH', 'objects/a', '{"load":{"mode":"delta"}}', 400, 'load.mode: must be one of'],
+  ['POST', 'query', '{"sql":"SELECT 1; SELECT 2"}', 400, 'one SELECT'],
+  ['POST', 'query', `{"sql":"COPY a TO 'a.csv'"}`, 400, /one SELECT|Permission/],
+  ['POST', 'query', `{"sql":"FROM read_text('package.json')"}`, 400, 'Permission'],
+  ['POST', 'query', '{"sql":"FROM aa"}', 400, 'Did you mean "a"?'],
+])('answers a bad %s %s (%#) with a clear error', async (method, path, body, status, message) => {
+  const reply = await send(method, path, body);
+  expect(reply.status).toBe(status);
+  expect(reply.body.error.message).toMatch(message);
+});
+
+it('is healthy, and takes a function key on its one data function', async () => {
+  expect(await send('GET', 'health')).toEqual({ status: 200, body: { status: 'ok', activeRuns: 0 } });
+  expect(project.host.functions.find(({ name }) => name === 'api').authLevel).toBe('function');
+});
+
+it("trusts App Service Authentication's headers only while the platform sets them", async () => {
+  async function statusOf(settings, headers) {
+    const app = {
+      ...project.services,
+      isLocal: false,
+      settings: { PENSTOCK_AUTH: 'appservice', ...settings },
+      log() {},
+    };
+    return (await serve(app, new Request('https://app.example/api/runs', { headers }))).status;
+  }
+  const [on, signedIn] = [{ WEBSITE_AUTH_ENABLED: 'True' }, { 'x-ms-client-principal-name': 'someone' }];
+  expect(await statusOf(on, signedIn)).toBe(200);
+  expect(await statusOf(on, {})).toBe(401);
+  expect(await statusOf({}, signedIn)).toBe(401);
+  expect(await statusOf(on, { ...signedIn, origin: 'https://other.example' })).toBe(403);
+});
