@@ -21,7 +21,7 @@ export function objectContext(
   work: Workspace,
 ): ObjectContext {
   let objects: Promise<ObjectSpec[]> | undefined;
-  return {
+  const context: ObjectContext = {
     object,
     work,
     places: placesOf(services, around),
@@ -34,7 +34,9 @@ export function objectContext(
         inventory.flatMap(({ spec, error }) => (spec && !error ? spec : [])),
       )),
     outputsOf: (other) => kindOf(other).outputs(other),
+    contextOf: (other) => ({ ...objectContext(services, other, around, work), objects: () => context.objects() }),
   };
+  return context;
 }
 
 /** Calls an object's loader outside a run. */

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { packageRoot } from '../local/package-root';
 import { addDevCommand } from './commands/dev';
+import { addImportCommands } from './commands/import';
 import { addInitCommand } from './commands/init';
+import { addLineageCommands } from './commands/lineage';
 import { addObjectCommands } from './commands/objects';
 import { addOnboardCommand } from './commands/onboard';
 import { addPackageCommand } from './commands/package';
@@ -19,6 +21,8 @@ const COMMANDS = [
   addObjectCommands,
   addVerifyCommand,
   addOnboardCommand,
+  addLineageCommands,
+  addImportCommands,
   addDevCommand,
   addPackageCommand,
 ];

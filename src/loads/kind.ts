@@ -25,6 +25,8 @@ export interface ObjectContext {
   objects(): Promise<readonly ObjectSpec[]>;
   /** The tables that any object produces. */
   outputsOf(object: ObjectSpec): Output[];
+  /** Another object's context, which shares this one's workspace and list of objects. */
+  contextOf(object: ObjectSpec): ObjectContext;
 }
 
 /** One step of one item of a run. It may run more than once, even at the same time. */

@@ -1,4 +1,5 @@
 import type { Route } from '../route';
+import { lineageRoutes } from './lineage';
 import { objectRoutes } from './objects';
 import { onboardRoutes } from './onboard';
 import { projectRoutes } from './project';
@@ -10,5 +11,6 @@ export const routes: readonly Route[] = [
   ...objectRoutes,
   ...projectRoutes,
   ...onboardRoutes,
+  ...lineageRoutes,
   ...serviceRoutes,
 ];
