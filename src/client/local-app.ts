@@ -17,16 +17,24 @@ export interface LocalApp {
   close(): Promise<void>;
 }
 
+type Observers = Pick<LocalHostOptions, 'log' | 'record'> & { onInvoke?: () => void };
+
 export async function startLocalApp(
   projectFolder: string,
   settings: Settings,
-  options: Pick<LocalHostOptions, 'log' | 'record'> = {},
+  { onInvoke, ...options }: Observers = {},
 ): Promise<LocalApp> {
   const storage = hasOwnAccount(settings) ? undefined : await useEmbeddedStorage(projectFolder);
   try {
     const all = storage ? { ...settings, AzureWebJobsStorage: storage.connectionString } : settings;
     const services = openServices(all, { projectFolder, isLocal: true });
-    const host = await startLocalHost({ ...options, around: (invoke) => withServices(services, invoke) });
+    const host = await startLocalHost({
+      ...options,
+      around: (invoke) => {
+        onInvoke?.();
+        return withServices(services, invoke);
+      },
+    });
     // A renewal that fails is made up for by the next.
     const renewing = setInterval(() => void renewOwnRuns(services).catch(() => undefined), RENEW_MS).unref();
     return {

@@ -1,0 +1,33 @@
+// The measured process of `measureRuns`.
+import { subscribe } from 'node:diagnostics_channel';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+
+const require = createRequire(import.meta.url);
+const { startLocalApp } = require('../../dist/src/client/local-app');
+const { followRun } = require('../../dist/src/client/follow-run');
+
+const folder = process.argv[2];
+const { project, selections } = JSON.parse(readFileSync(join(folder, 'job.json'), 'utf8'));
+const counts = { requests: 0, commits: 0, executions: 0 };
+subscribe('http.client.request.start', ({ request }) => {
+  counts.requests++;
+  if (request.method === 'PUT' && request.path.includes('_delta_log')) counts.commits++;
+});
+
+const { api, host, close } = await startLocalApp(folder, {}, { onInvoke: () => counts.executions++ });
+await api.post(['apply'], { project });
+const runs = [];
+for (const selection of selections) {
+  Object.assign(counts, { requests: 0, commits: 0, executions: 0 });
+  const { runId } = await api.post(['runs'], selection);
+  await host.idle();
+  const used = { ...counts };
+  const run = await followRun(api, runId);
+  if (run.status !== 'succeeded') throw new Error(JSON.stringify(run.error ?? run.items.find((item) => item.error)));
+  runs.push({ ...used, rows: run.rows, seconds: (Date.parse(run.finishedAt) - Date.parse(run.startedAt)) / 1000 });
+}
+await close();
+const { largestHistory } = host.stats();
+console.log(JSON.stringify({ runs, largestHistory, memoryMb: process.resourceUsage().maxRSS / 1000 }));
