@@ -52,7 +52,7 @@ function onlyIn(edges: readonly Edge[], others: readonly Edge[]): Edge[] {
 function findBreakages(before: Lineage, after: Lineage, problems: LineageProblem[]): Breakage[] {
   const later = new LineageGraph(after);
   const isGone = goneColumns(before, after);
-  const defined = new Set(after.tables.map(({ name }) => name));
+  const keepsStar = new Set(after.edges.filter(isFromStar).map(({ target }) => target.table));
   const broken = new Map<string, Breakage>();
   const mark = (column: ColumnName, cause: string, { file, notebook, cell, line, object }: Location) => {
     const id = columnId(column);
@@ -63,22 +63,30 @@ function findBreakages(before: Lineage, after: Lineage, problems: LineageProblem
     mark(column, cause, at);
     for (const hop of later.trace(column, 'downstream')) mark(hop.target, cause, hop);
   };
-  const causeOf = (source: ColumnName) => broken.get(columnId(source))?.cause ?? columnId(source);
   const problemAt = ({ table, column }: ColumnName) =>
     problems.find((problem) => problem.table === table && (problem.column ?? column) === column);
 
   for (const edge of after.edges) if (isGone(edge.source)) markFrom(edge.target, columnId(edge.source), edge);
   for (const edge of before.edges.filter(({ source }) => isGone(source))) {
     const { source, target } = edge;
-    const wentWithStar = /^(?:\S+\.)?\*/.test(edge.expression) && defined.has(target.table) && isGone(target);
+    const wentWithStar = isFromStar(edge) && keepsStar.has(target.table) && isGone(target);
     const at = problemAt(target) ?? (wentWithStar ? edge : undefined);
-    if (at) markFrom(target, causeOf(source), at);
+    if (at) markFrom(target, columnId(source), at);
   }
   // A reader that the change itself adds, or points at a column that is not there.
   for (const { code, table, column, ...at } of problems) {
     if (code === 'UNKNOWN_COLUMN' && table && column) markFrom({ table, column }, `${table}.${column}`, at);
   }
-  return [...broken.values()];
+  return [...broken.values()].map((one) => ({ ...one, cause: firstCause(broken, one.cause) }));
+}
+
+const isFromStar = ({ expression }: Edge): boolean => /^(?:\S+\.)?\*/.test(expression);
+
+/** A cause may itself have been broken by another. */
+function firstCause(broken: ReadonlyMap<string, Breakage>, cause: string): string {
+  const chain = new Set([cause]);
+  for (const column of chain) chain.add(broken.get(column)?.cause ?? column);
+  return [...chain].at(-1) ?? cause;
 }
 
 /** Tests for a column that a definition had and has no more, whether the table lost it or was itself removed. */

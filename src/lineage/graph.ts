@@ -1,7 +1,17 @@
 import { notFoundError } from '../model/failure';
 import type { Direction } from '../model/lineage';
 import { didYouMean } from '../model/nearest';
-import { append, type ColumnName, columnId, type Edge, type Lineage, type Location, type Table } from './lineage';
+import {
+  append,
+  type ColumnName,
+  columnId,
+  type Edge,
+  type Lineage,
+  type Location,
+  type Table,
+  tableKey,
+  withOneSpelling,
+} from './lineage';
 
 export interface ColumnNode extends ColumnName {
   id: string;
@@ -43,20 +53,24 @@ export function databaseOf(table: string): string {
 /** Scripts reuse the names of T-SQL's temporary tables and table variables, and each means its own. */
 const isLocal = (table: string): boolean => /^(?:#(?!#)|@)/.test(table);
 
+const columnKey = ({ table, column }: ColumnName): string => `${tableKey(table)}\0${column}`;
+
 const byName = <T>(map: ReadonlyMap<string, T>): T[] => [...map].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, v]) => v);
 
 /** Databases, their tables and their columns, and what creates what. */
 export class LineageGraph {
+  readonly lineage: Lineage;
   private readonly tableNodes = new Map<string, TableNode>();
   private readonly columnNames = new Map<string, ColumnName>();
   private readonly edgesAt = { upstream: new Map<string, Edge[]>(), downstream: new Map<string, Edge[]>() };
 
-  constructor(readonly lineage: Lineage) {
-    for (const table of lineage.tables) this.define(table);
-    for (const edge of lineage.edges) {
+  constructor(found: Lineage) {
+    this.lineage = withOneSpelling(found);
+    for (const table of this.lineage.tables) this.define(table);
+    for (const edge of this.lineage.edges) {
       const [source, target] = [this.addColumn(edge.source), this.addColumn(edge.target)];
-      append(this.edgesAt.upstream, columnId(edge.target), edge);
-      append(this.edgesAt.downstream, columnId(edge.source), edge);
+      append(this.edgesAt.upstream, columnKey(edge.target), edge);
+      append(this.edgesAt.downstream, columnKey(edge.source), edge);
       if (!target.upstream.includes(source.name)) {
         target.upstream.push(source.name);
         source.downstream.push(target.name);
@@ -105,7 +119,7 @@ export class LineageGraph {
 
   /** The edges into a column (upstream) or out of it (downstream). */
   edgesOf(column: ColumnName, direction: Direction): readonly Edge[] {
-    return this.edgesAt[direction].get(columnId(column)) ?? [];
+    return this.edgesAt[direction].get(columnKey(column)) ?? [];
   }
 
   /** Every edge within `maxDepth` hops, nearest first. Each is listed once, so a cycle ends. */

@@ -68,7 +68,7 @@ export interface Lineage {
 
 export const columnId = ({ table, column }: ColumnName): string => `${table}.${column}`;
 
-const DEFAULT_SCHEMA = /^(?:dbo|main|default)\.(?=[^.]+$)/;
+const DEFAULT_SCHEMA = /^(?:dbo|main|default|global_temp)\.(?=[^.]+$)/;
 
 /** A table in its dialect's default schema is the same table with or without that schema's name. */
 export const tableKey = (table: string): string => table.replace(DEFAULT_SCHEMA, '');
@@ -96,6 +96,21 @@ export function append<T>(lists: Map<string, T[]>, key: string, value: T): void 
   const list = lists.get(key);
   if (list) list.push(value);
   else lists.set(key, [value]);
+}
+
+/** Gives a table that is written both with and without its default schema one name: that of its definition. */
+export function withOneSpelling({ edges, tables, problems }: Lineage): Lineage {
+  const spellings = new Map<string, string>();
+  const spell = (table: string): string => {
+    if (!spellings.has(tableKey(table))) spellings.set(tableKey(table), table);
+    return spellings.get(tableKey(table)) ?? table;
+  };
+  const respell = ({ table, column }: ColumnName): ColumnName => ({ table: spell(table), column });
+  return {
+    tables: tables.filter(({ name }) => spell(name) === name),
+    edges: edges.map((edge) => ({ ...edge, source: respell(edge.source), target: respell(edge.target) })),
+    problems,
+  };
 }
 
 /** Several lineages as one. Where two define a table, the first one's definition stands. */

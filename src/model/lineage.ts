@@ -7,7 +7,6 @@ export interface TablePlace {
   schema?: string;
   table?: string;
   path?: string;
-  topic?: string;
   /** A source's query. Lineage follows its columns to the tables that it reads. */
   query?: string;
 }

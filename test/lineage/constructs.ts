@@ -186,6 +186,17 @@ export const CONSTRUCTS = {
     ['OPENQUERY', "CREATE VIEW v AS SELECT a FROM OPENQUERY(far, 'x')", '', 'DYNAMIC_SQL'],
   ],
   spark: [
+    ['a WITH before CREATE', 'WITH c AS (SELECT a FROM t) CREATE TABLE v AS SELECT a FROM c', '', 'SYNTAX'],
+    [
+      'a time window',
+      "CREATE VIEW v AS SELECT window.start, count(id) n FROM STREAM s.t GROUP BY window(at, '1 hour')",
+      'v.start < s.t.at; v.n < s.t.id',
+    ],
+    [
+      'VALUES with names',
+      'CREATE VIEW v AS WITH c AS (VALUES (1, 2) AS z (a, b)) SELECT a + n AS x FROM c, t',
+      'v.x < t.n',
+    ],
     ['a column without an alias', 'CREATE TABLE v AS SELECT SUM(t.a)*1.5 FROM t', 'v.sum(a)*1_5 < t.a'],
     [
       'lambdas',
@@ -282,8 +293,8 @@ export const CONSTRUCTS = {
     ],
     [
       'aliases in one list',
-      'CREATE VIEW v AS SELECT trim(a) a, upper(a) b, c * 2 d, d + 1 e FROM t',
-      'v.a < t.a; v.b < t.a; v.d < t.c; v.e < t.c',
+      'CREATE VIEW v AS SELECT trim(a) a, upper(a) b FROM t; CREATE VIEW w AS SELECT c * 2 d, d + 1 e FROM (SELECT c FROM t)',
+      'v.a < t.a; v.b < t.a; w.d < t.c; w.e < t.c',
     ],
     [
       'an alias that may hide a column',
@@ -315,6 +326,11 @@ export const CONSTRUCTS = {
     ],
   ],
   duckdb: [
+    [
+      'a name that repeats',
+      'CREATE TABLE v AS SELECT t.k, u.k, coalesce(t.j -> u.p) x FROM t, u',
+      'v.k < t.k; v.k_1 < u.k; v.x < t.j u.p',
+    ],
     [
       'FROM first',
       'CREATE TABLE t (a INT, b INT); CREATE TABLE v AS FROM t; CREATE VIEW w AS FROM t SELECT c: a + 1, WHERE b > 1',

@@ -1,4 +1,4 @@
-import { childrenOf, type Expression, type Item, type Pivot, type Unpivot } from '../../sql/parse/syntax';
+import { type Expression, type Item, namesIn, type Pivot, type Unpivot } from '../../sql/parse/syntax';
 import { resolveAll, resolveExpression } from './expression';
 import { resolveColumn, type Scope } from './scope';
 import { isField, MAX_COLUMNS, type Shape, unknownColumns, without } from './shape';
@@ -61,10 +61,4 @@ export function resolveUnpivot(scope: Scope, { groups, nameColumn, valueColumns 
 function columnsOf(scope: Scope, expression: Expression): Shape {
   const columns = scope.dialect === 'duckdb' ? findColumnsCall(expression) : undefined;
   return columns ? expandColumns(scope, columns) : [{ name: undefined, value: resolveExpression(scope, expression) }];
-}
-
-/** The names of the columns that an expression mentions. */
-function namesIn(expression: Expression): string[] {
-  if (expression.kind === 'column') return expression.path.slice(-1);
-  return childrenOf(expression).flatMap(namesIn);
 }

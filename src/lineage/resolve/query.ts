@@ -1,11 +1,11 @@
-import type { CommonTable, Expression, Item, Query, Select } from '../../sql/parse/syntax';
+import { type CommonTable, type Expression, type Item, namesIn, type Query, type Select } from '../../sql/parse/syntax';
 import { resolveExpression } from './expression';
 import { resolveGenerator } from './functions';
 import { resolveRelation } from './relation';
 import { NO_ROWS, type Scope, within } from './scope';
 import {
   type Field,
-  findKnown,
+  findUnknown,
   isField,
   isRest,
   mapValues,
@@ -17,7 +17,7 @@ import {
   unknownColumns,
 } from './shape';
 import { expandColumns, expandStar, findColumnsCall, patternOf } from './star';
-import { doubt, isDoubt, stamp, through } from './value';
+import { doubt, stamp, through } from './value';
 
 export class TooManyColumns extends Error {
   constructor() {
@@ -81,9 +81,10 @@ function resolveCommonTable(scope: Scope, { name, columns, query, mayRecur }: Co
 
 const sizeOf = (shape: Shape): number => shape.filter(isField).reduce((sum, { value }) => sum + value.length, 0);
 
-function resolveSelect(outer: Scope, { from, items, windows }: Select): Shape {
+function resolveSelect(outer: Scope, { from, items, windows, timeWindow }: Select): Shape {
   const aliases: Field[] = [];
   const scope = { ...within(outer, from ? resolveRelation(outer, from) : NO_ROWS), windows, aliases };
+  if (timeWindow) aliases.push({ name: timeWindow.name, value: resolveExpression(scope, timeWindow) });
   const shape: Shape[number][] = [];
   for (const item of items) {
     const slots = resolveItem(scope, item);
@@ -96,19 +97,16 @@ function resolveSelect(outer: Scope, { from, items, windows }: Select): Shape {
 
 /**
  * The aliases that later items can name. A table's own column of the same name comes first, so where the table's
- * columns are not known, `trim(a) AS a` shows that it has one, and after `a AS b` a later `b` could be either.
+ * columns are not known the name could be either, unless the alias itself reads it, as in `trim(a) AS a`.
  */
 function reusable(scope: Scope, { expression }: Item, slots: Shape): Field[] {
-  const fields = slots.filter(isField);
-  if (!scope.shape.some(isRest)) return fields;
-  return fields
-    .filter(({ name, value }) => !value.some((part) => !isDoubt(part) && part.column === name))
-    .filter(({ name }) => expression.kind !== 'column' || expression.path.at(-1) !== name)
-    .map((field) => {
-      if (expression.kind !== 'column' || findKnown(scope.shape, field.name ?? '')) return field;
-      const message = `"${field.name}" may be the earlier alias or a column of the table. Qualify it, or rename the alias.`;
-      return { ...field, value: doubt('AMBIGUOUS_COLUMN', message) };
-    });
+  return slots.filter(isField).flatMap((field): Field[] => {
+    const { name = '' } = field;
+    if (!findUnknown(scope.shape, name)) return [field];
+    if (namesIn(expression).includes(name)) return [];
+    const message = `"${name}" may be the earlier alias or a table's column. Add the table's CREATE TABLE to the scan.`;
+    return [{ name, value: doubt('AMBIGUOUS_COLUMN', message) }];
+  });
 }
 
 function resolveItem(scope: Scope, item: Item): Shape {

@@ -82,6 +82,17 @@ export function rename(shape: Shape, names: readonly string[]): Shape {
   return visible.slice(0, names.length).some(isRest) ? renamed : [...renamed, ...visible.slice(names.length)];
 }
 
+/** DuckDB stores a second column named `id` as `id_1`. */
+export function numberRepeats(shape: Shape): Shape {
+  const counts = new Map<string | undefined, number>();
+  return shape.map((slot) => {
+    if (isRest(slot)) return slot;
+    const earlier = counts.get(slot.name) ?? 0;
+    counts.set(slot.name, earlier + 1);
+    return earlier === 0 ? slot : { ...slot, name: `${slot.name}_${earlier}` };
+  });
+}
+
 /** The columns of a UNION, INTERSECT or EXCEPT: the first query's names, and both queries' values. */
 export function unionByPosition(left: Shape, right: Shape): Shape {
   const valueAt = positionsOf(right);

@@ -6,7 +6,7 @@ import { resolveExpression } from './expression';
 import { resolveQuery, TooManyColumns } from './query';
 import { resolveRelation } from './relation';
 import { type Scope, topScope, within } from './scope';
-import { type Field, find, isRest, missing, rename, tableRest } from './shape';
+import { type Field, find, isRest, missing, numberRepeats, rename, tableRest } from './shape';
 import { byName, pairColumns, type Written } from './targets';
 import { doubt, isDoubt, stamp, type Value } from './value';
 
@@ -38,7 +38,7 @@ export function resolveStatement(catalog: Catalog, entry: Entry): Resolved {
 
 function create(scope: Scope, { query, columns }: Create, findings: Findings): Schema {
   const shape = rename(resolveQuery(scope, query), columns);
-  const written = byName(shape);
+  const written = byName(scope.dialect === 'duckdb' ? numberRepeats(shape) : shape);
   findings.addAll(written);
   const names = written.fields.flatMap(({ name }) => name ?? []);
   const isOpen = shape.some(isRest) || names.length < written.fields.length;

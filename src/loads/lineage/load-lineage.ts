@@ -1,4 +1,5 @@
 import { distinctBy, type Edge, type Lineage, type LineageProblem, type Table } from '../../lineage/lineage';
+import type { ConnectionType } from '../../model/connection';
 import type { SinkSpec } from '../../model/endpoints';
 import { messageOf } from '../../model/failure';
 import type { TablePlace } from '../../model/lineage';
@@ -32,11 +33,20 @@ export async function lineageOfLoads(context: ObjectContext, named?: readonly st
   const written = described.flatMap(({ outputs }) => outputs.map(({ place }) => ({ place, isWritten: true })));
   const read = described.flatMap(({ edges }) => edges.map(({ source }) => ({ place: source.place, isWritten: false })));
   const warehouses = new Set(named ?? written.map(({ place }) => place.connection));
-  const nameOf = tableNamer([...written, ...read], (name) => context.places.connection(name).type, warehouses);
+  const nameOf = tableNamer([...written, ...read], (name) => typeOf(context, name), warehouses);
   const edges = described.flatMap((one) => edgesOf(one, nameOf));
   const tables = described.flatMap((one) => tablesOf(one, nameOf));
   const problems = described.flatMap((one) => one.problems);
   return { edges, tables: distinctBy(tables, ({ name }) => name), problems, warehouses };
+}
+
+/** A flow spells out its stream or share itself, so the name that it gives may be no connection's. */
+function typeOf({ places }: ObjectContext, name: string): ConnectionType | undefined {
+  try {
+    return places.connection(name).type;
+  } catch {
+    return undefined;
+  }
 }
 
 async function describe(context: ObjectContext): Promise<Described> {
@@ -71,12 +81,14 @@ function edgesOf({ object, edges }: Described, nameOf: (place: TablePlace) => st
 }
 
 function tablesOf({ object, outputs, edges }: Described, nameOf: (place: TablePlace) => string): Table[] {
-  return outputs.map(({ place, columns }) => {
+  return outputs.flatMap(({ place, columns }, at) => {
     const name = nameOf(place);
     // The next load adds any column that the source has gained.
     const coming = edges
       .filter(({ target }) => nameOf(target.place) === name)
       .map(({ target }) => target.column.toLowerCase());
+    // After the target come other sinks, and tables of settings, which hold no data of the source.
+    if (at > 0 && coming.length === 0) return [];
     return { name, object, isView: false, isOpen: !columns, columns: [...new Set([...(columns ?? []), ...coming])] };
   });
 }

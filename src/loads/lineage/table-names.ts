@@ -8,8 +8,7 @@ export interface TableUse {
 }
 
 /** A table's name as SQL on its own connection would write it. */
-export function localName({ schema, table, path, topic }: TablePlace, type: ConnectionType): string {
-  if (type === 'kafka') return (topic ?? table ?? path ?? 'topic').toLowerCase();
+export function localName({ schema, table, path }: TablePlace, type: ConnectionType | undefined): string {
   if (type !== 'folder' && type !== 'blob') return [schema, table].filter(Boolean).join('.').toLowerCase();
   // A dated folder is one table, and a lakehouse keeps `schema.table` under Tables/schema/table.
   const folder = (path ?? table ?? '')
@@ -26,7 +25,7 @@ export function localName({ schema, table, path, topic }: TablePlace, type: Conn
  */
 export function tableNamer(
   uses: readonly TableUse[],
-  typeOf: (connection: string) => ConnectionType,
+  typeOf: (connection: string) => ConnectionType | undefined,
   warehouses: ReadonlySet<string>,
 ): (place: TablePlace) => string {
   const nameOf = (place: TablePlace) => localName(place, typeOf(place.connection));

@@ -45,6 +45,7 @@ function readCast(c: Cursor): Expression {
     const of = readExpression(c);
     c.expect('as');
     skipType(c);
+    if (c.take('collate')) c.path();
     return c.take('using') ? operation([of, readExpression(c)]) : { kind: 'cast', of };
   });
 }
@@ -86,8 +87,6 @@ function skipLeadingKeywords(c: Cursor, builtIn: string): void {
 
 function readArgument(c: Cursor): Expression {
   if (c.isName() && (c.peek(1).key === ':=' || c.peek(1).key === '=>')) c.at += 2;
-  // DuckDB's `*COLUMNS(...)` spreads columns over the arguments.
-  if (c.take('*', 'columns')) return readPlainCall(c, ['*columns']);
   const parameters = readLambdaHead(c);
   return parameters ? { kind: 'lambda', parameters, body: readExpression(c) } : readFieldValue(c);
 }
@@ -101,9 +100,8 @@ function readLambdaHead(c: Cursor): string[] | undefined {
   }
   const arrow = c.isName() ? 1 : c.afterBrackets();
   if (arrow === undefined || c.peek(arrow).key !== '->') return undefined;
-  // DuckDB's arrow also steps into JSON. Then a key or an index follows it.
-  const after = c.peek(arrow + 1).kind;
-  if (c.dialect === 'duckdb' && (after === 'string' || after === 'number') && !isLambdaPlace(c)) return undefined;
+  // Anywhere else, DuckDB's arrow steps into JSON.
+  if (c.dialect === 'duckdb' && !isLambdaPlace(c)) return undefined;
   const parameters = c.names();
   c.expect('->');
   return parameters;
@@ -113,7 +111,9 @@ function readLambdaHead(c: Cursor): string[] | undefined {
 function isLambdaPlace(c: Cursor): boolean {
   let back = -1;
   while (c.peek(back).kind !== 'end' && (c.peek(back).closer ?? -1) < c.at) back--;
-  const takesLambda = /^(?:(?:list|array)_)?(?:transform|apply|filter|reduce)$/.test(c.peek(back - 1).key);
+  const { key } = c.peek(back - 1);
+  if (key === 'columns') return true;
+  const takesLambda = /^(?:(?:list|array)_)?(?:transform|apply|filter|reduce)$/.test(key);
   return takesLambda && (back < -1 || c.peek(back - 2).key === '.');
 }
 

@@ -50,7 +50,7 @@ interface Head {
 
 function readTable(c: Cursor, { table, line, isView, isAlter, isRecursive }: Head): void {
   const columns = c.is('(') && !startsQuery(c, 1) ? readColumns(c) : [];
-  const isStored = c.isAny('using', 'location') || (!isView && c.is('as'));
+  const isStored = !isView && c.peek().kind !== 'end';
   for (;;) {
     skipOptions(c, () => c.isAny('as', 'like', 'clone') || c.is('partitioned', 'by') || startsBody(c));
     if (!c.take('partitioned', 'by')) break;

@@ -1,4 +1,4 @@
-import { readCall } from './call';
+import { readCall, readWindow } from './call';
 import type { Cursor } from './cursor';
 import { TIME_UNIT, words } from './keywords';
 import { readQuery, startsQuery } from './query';
@@ -43,7 +43,7 @@ function readOperation(c: Cursor): Expression | undefined {
 /** One value with its signs, casts, subscripts, fields and methods. */
 export function readOperand(c: Cursor): Expression {
   return c.nested(() => {
-    const sign = c.takeAny('-', '+', '~', '!', 'not');
+    const sign = c.takeAny('-', '+', '~', '!', '@', 'not');
     if (sign) {
       const operand = readOperand(c);
       return operand.kind === 'constant' ? constant(sign + operand.value) : operation([operand]);
@@ -87,14 +87,21 @@ function readPrimary(c: Cursor): Expression {
   }
   if (kind === 'number' || kind === 'variable') return constant(c.next().value);
   if (key === '(') return readBracketed(c);
+  // DuckDB's `*COLUMNS(...)` spreads columns over a call's arguments or a list.
+  if (c.take('*', 'columns')) return readCall(c, ['*columns']);
   if (key === '*') return readStar(c, []);
   if (key === '[') return readList(c);
   if (key === '{') return readBraces(c);
   if (c.take(':')) return constant(c.name());
   if (c.take('case')) return readCase(c);
-  if (c.take('next', 'value', 'for')) return constant(c.path().join('.'));
+  if (c.take('next', 'value', 'for')) return readNextValue(c);
   if (!c.isName() || c.keywords.reserved.has(key) || c.peek(1).key === 'by') return c.fail('an expression');
   return (c.isTsql ? undefined : readTypedValue(c)) ?? readNamed(c);
+}
+
+function readNextValue(c: Cursor): Expression {
+  const sequence = constant(c.path().join('.'));
+  return c.take('over') ? readWindow(c) : sequence;
 }
 
 function readNamed(c: Cursor): Expression {

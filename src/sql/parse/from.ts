@@ -94,6 +94,7 @@ function readPivoted(c: Cursor, of: Relation): Relation {
 
 export function readAliasOf(c: Cursor, of: Relation): Relation {
   skipTableOptions(c);
+  if (c.is('as', '(') && c.take('as')) return { kind: 'aliased', of, columns: c.names() };
   const alias = readAlias(c);
   if (alias === undefined) return of;
   const columns = c.is('(') && !startsHint(c) && c.peek(1).key !== 'select' ? c.names() : [];
@@ -105,7 +106,7 @@ function readBase(c: Cursor): Relation {
   c.take('lateral');
   if (c.is('(')) return c.inBrackets(() => readBracketed(c));
   if (c.is('values')) return { kind: 'derived', query: readValues(c) };
-  if (c.dialect === 'spark' && (c.peek(1).key === '(' || c.peek(2).key === '.') && c.take('stream')) {
+  if (c.dialect === 'spark' && (c.peek(1).key === '(' || ['.', '('].includes(c.peek(2).key)) && c.take('stream')) {
     return c.nested(() => readBase(c));
   }
   if (c.peek().kind === 'variable' && c.peek(1).key === '.') {

@@ -3,7 +3,7 @@ import { readOperand } from './expression';
 import { readFrom } from './from';
 import { startsQuery } from './query';
 import { readAlias, readItem, readValue } from './select-list';
-import { type Expression, partsOf, type Pivot, type Relation } from './syntax';
+import { type Expression, operation, partsOf, type Pivot, type Relation } from './syntax';
 
 /** A PIVOT or UNPIVOT clause on `of`, if one comes next. */
 export function readPivotClause(c: Cursor, of: Relation): Relation | undefined {
@@ -45,8 +45,12 @@ export function readPivotStatement(c: Cursor): Relation {
 }
 
 function readKey(c: Cursor): Pivot['keys'][number] {
-  const expression = readOperand(c);
+  const parts = [readOperand(c)];
+  while (c.take('||')) parts.push(readOperand(c));
+  const expression = operation(parts);
   if (!c.take('in')) return { expression };
+  // The values may be those of an enum.
+  if (c.isName()) return { expression: operation([expression, { kind: 'constant', value: c.name() }]) };
   const values = c.inBrackets(() => {
     if (!startsQuery(c)) return c.list(() => readColumnTitle(c));
     c.skipUntil(() => c.is(')'));

@@ -1,7 +1,7 @@
 import { readOrdering, readWindow } from './call';
 import type { Cursor } from './cursor';
 import { readExpression, readOperand } from './expression';
-import { readFrom, readTableName, skipSample } from './from';
+import { readAliasOf, readFrom, readTableName, skipSample } from './from';
 import { words } from './keywords';
 import { readPivotStatement } from './pivot';
 import { readItem, readValue } from './select-list';
@@ -64,7 +64,7 @@ function readTerm(c: Cursor): Query {
 function readTermStart(c: Cursor): Query {
   const { line } = c.peek();
   if (c.is('(')) return c.inBrackets(() => readQuery(c));
-  if (c.is('values')) return readValues(c);
+  if (c.is('values')) return readValuesQuery(c);
   if (c.is('select')) return readSelect(c);
   if (c.isTsql) return c.fail('SELECT');
   if (c.take('table')) return selectAll({ kind: 'table', path: readTableName(c) }, line);
@@ -74,12 +74,21 @@ function readTermStart(c: Cursor): Query {
   return c.is('select') ? { ...readSelect(c), from } : selectAll(from, line);
 }
 
+/** Spark lets VALUES name its columns without a SELECT around it. */
+function readValuesQuery(c: Cursor): Query {
+  const { line } = c.peek();
+  const query = readValues(c);
+  const isNamed = c.dialect === 'spark' && (c.is('as') || c.isName());
+  return isNamed ? selectAll(readAliasOf(c, { kind: 'derived', query }), line) : query;
+}
+
 export function readValues(c: Cursor): Query {
   c.expect('values');
   return { kind: 'values', rows: c.list(() => readRow(c)) };
 }
 
-export const readRow = (c: Cursor): Item[] => c.oneOrMore(() => (c.isTsql ? readValue(c) : readItem(c)));
+export const readRow = (c: Cursor): Item[] =>
+  c.is('(') && !c.isTsql ? c.oneOrMore(() => readItem(c)) : c.oneOrMore(() => readValue(c));
 
 function readSelect(c: Cursor): Select {
   c.expect('select');
@@ -101,12 +110,12 @@ export function skipTop(c: Cursor): void {
   c.take('with', 'ties');
 }
 
-/** The clauses after FROM, in any order. Of them, only WINDOW bears on lineage. */
+/** The clauses after FROM, in any order. Of them, only WINDOW and Spark's time windows bear on lineage. */
 export function readClauses(c: Cursor, query?: Query): void {
   for (;;) {
     if (c.take('where', 'current', 'of')) c.next();
     else if (c.takeAny('where', 'having', 'qualify')) readExpression(c);
-    else if (c.take('group', 'by')) readGrouping(c);
+    else if (c.take('group', 'by')) readGrouping(c, query);
     else if (c.peek(1).key === 'by' && c.takeAny('order', 'sort', 'cluster', 'distribute')) readOrderBy(c);
     else if (query?.kind === 'select' && c.take('window')) query.windows = new Map(c.list(() => readNamedWindow(c)));
     else if (c.takeAny('limit', 'offset')) readLimit(c);
@@ -118,9 +127,14 @@ export function readClauses(c: Cursor, query?: Query): void {
   }
 }
 
-function readGrouping(c: Cursor): void {
+function readGrouping(c: Cursor, query: Query | undefined): void {
   if (c.take('all') && !c.isTsql) return;
-  do c.list(() => (c.take('grouping', 'sets') ? c.skipBrackets() : readExpression(c)));
+  const readKey = () => {
+    const key = readExpression(c);
+    const isTimeWindow = key.kind === 'call' && (key.name === 'window' || key.name === 'session_window');
+    if (isTimeWindow && query?.kind === 'select') query.timeWindow = key;
+  };
+  do c.list(() => (c.take('grouping', 'sets') ? c.skipBrackets() : readKey()));
   while (c.is('grouping', 'sets'));
   if (!c.take('with', 'rollup')) c.take('with', 'cube');
 }

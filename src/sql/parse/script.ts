@@ -155,7 +155,8 @@ function skipBroken(c: Cursor, start: number): void {
   // The body of a broken WITH would take its common tables for real ones.
   let awaitsBody = c.is('with');
   if (c.peek().kind === 'end') return;
-  for (c.next(); c.peek().kind !== 'end' && !c.is('create'); c.at += c.afterBrackets() ?? 1) {
+  for (c.next(); c.peek().kind !== 'end'; c.at += c.afterBrackets() ?? 1) {
+    if (c.is('create') && !(awaitsBody && c.at === failedAt)) return;
     if (!c.isTsql || !startsLineage(c) || c.peek(-1).key === 'then') continue;
     if (!awaitsBody && c.at >= failedAt && !c.isAny('select', 'with')) return;
     awaitsBody = false;

@@ -60,6 +60,8 @@ export interface Select {
   items: Item[];
   from?: Relation;
   windows?: Map<string, Expression>;
+  /** Spark's `GROUP BY window(...)`, which the select list can name as a column. */
+  timeWindow?: Call;
   into?: Path;
 }
 
@@ -178,6 +180,12 @@ export function childrenOf(expression: Expression): Expression[] {
   if (expression.kind === 'call') return expression.args;
   if ('of' in expression) return [expression.of];
   return 'parts' in expression ? expression.parts : [];
+}
+
+/** The names of the columns that an expression mentions. */
+export function namesIn(expression: Expression): string[] {
+  if (expression.kind === 'column') return expression.path.slice(-1);
+  return childrenOf(expression).flatMap(namesIn);
 }
 
 export const star = (qualifier: Path = []): Star => ({ kind: 'star', qualifier, except: [], replace: [], rename: [] });

@@ -66,7 +66,7 @@ const RULES: Record<Dialect, readonly Rule[]> = {
     rule('blank', BLANK),
     rule('end', /;/),
     rule('string', SINGLE_QUOTED, new RegExp(`e${ESCAPED.source}`), /\$(?<tag>[a-z_]*)\$[^]*?\$\k<tag>\$/),
-    rule('word', wordOf(LETTER, `${LETTER_OR_DIGIT}$`), /#\d+/),
+    rule('word', wordOf(LETTER, `${LETTER_OR_DIGIT}$`)),
     rule('quoted', DOUBLE_QUOTED),
     rule('number', NUMBER),
     rule('variable', /\$\w+|\?\d*/),

@@ -62,6 +62,7 @@ export class WriteReader {
     c.take('if', 'not', 'exists');
     if (columns === 'position') columns = this.insertColumns();
     if (c.take('replace', 'where')) readExpression(c);
+    if (c.take('replace', 'using')) c.names();
     const output = this.output();
     if (c.isAny('exec', 'execute')) {
       throw new SqlSyntaxError('The columns that INSERT ... EXECUTE receives cannot be known.', c.peek().line);

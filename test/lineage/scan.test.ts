@@ -1,0 +1,267 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { diffLineage } from '../../src/lineage/diff';
+import { LineageGraph } from '../../src/lineage/graph';
+import { columnId, describeLocation } from '../../src/lineage/lineage';
+import { scanTree } from '../../src/lineage/scan';
+import { openTree } from '../../src/lineage/sources';
+import { traceColumn } from '../../src/lineage/trace';
+import { folderStore } from '../../src/storage/folder-store';
+import { tempFolder } from '../support/temp';
+import { gitRepository, serveAsGitHub, writeFiles } from './git-repository';
+
+const scan = async (source, options = { dialect: 'tsql' }) => scanTree(await openTree(source), options);
+const scanFiles = (files, options = undefined) => scan({ path: writeFiles(files) }, options);
+const targets = ({ edges }) => edges.map((edge) => `${columnId(edge.target)} ${describeLocation(edge)}`);
+const problems = (lineage) => lineage.problems.map((problem) => `${problem.code} ${describeLocation(problem)}`);
+const view = (name, column = 'a', from = 't') => `CREATE VIEW ${name} AS SELECT ${column} FROM ${from};`;
+const tagged = (sql) => `--BEGIN_LINEAGE\n${sql}\n--END_LINEAGE`;
+
+function fabric(prefix, kernel, ...cells) {
+  const marker = (kind) => `${prefix} ${kind} ${'*'.repeat(20)}`;
+  const metadata = (json) => [marker('METADATA'), `${prefix} META ${JSON.stringify(json)}`];
+  const sections = cells.flatMap(([kind, text, json]) => [marker(kind), text, ...(json ? metadata(json) : [])]);
+  return [`${prefix} Fabric notebook source`, ...metadata({ kernel_info: { name: kernel } }), ...sections].join('\n');
+}
+const magic = (text) => text.replace(/^/gm, '# MAGIC ');
+
+describe('files', () => {
+  it('reads the tagged part of a file, and a file without tags whole', async () => {
+    const files = { 'a.sql': `${view('out')}\n${tagged(view('v'))}`, 'b.SQL': `-- see --BEGIN_LINEAGE\n${view('w')}` };
+    expect(targets(await scanFiles(files))).toEqual(['v.a a.sql:3', 'w.a b.SQL:2']);
+    expect(targets(await scanFiles(files, { dialect: 'tsql', all: true }))).toContain('out.a a.sql:1');
+  });
+
+  it('lists what it cannot read, and completes the rest', async () => {
+    const folder = writeFiles({
+      'a.sql': `--BEGIN_LINEAGE\n${view('x')}\n${tagged(view('v'))}\n--END_LINEAGE\n--BEGIN_LINEAGE\n${view('y')}`,
+      'b.ipynb': '{ "cells": [',
+      'c.sql': Buffer.from([1, 2, 0, 3]),
+      'd.sql': Buffer.alloc(17 * 1024 * 1024, ' '),
+      'node_modules/e.sql': view('z'),
+      'old/f.sql': view('z'),
+    });
+    symlinkSync('nowhere', join(folder, 'g.sql'));
+    const lineage = await scan({ path: folder }, { dialect: 'tsql', exclude: ['old'] });
+    expect(targets(lineage)).toEqual(['v.a a.sql:4']);
+    expect(problems(lineage).sort()).toEqual([
+      ...['TAG a.sql:1', 'TAG a.sql:6', 'TAG a.sql:7'],
+      ...['UNREADABLE b.ipynb', 'UNREADABLE c.sql', 'UNREADABLE d.sql', 'UNREADABLE g.sql'],
+    ]);
+  });
+
+  const text = `\r\n${view('v', '[Größe]')}\r\nGO\r\n`;
+  it.each([
+    ['UTF-8 with a BOM', Buffer.from(`\uFEFF${text}`)],
+    ['UTF-16', Buffer.from(`\uFEFF${text}`, 'utf16le')],
+    ['big-endian UTF-16', Buffer.from(`\uFEFF${text}`, 'utf16le').swap16()],
+    ['Windows-1252', Buffer.from(text, 'latin1')],
+  ])('reads %s', async (_name, bytes) => {
+    expect(targets(await scanFiles({ 'a.sql': bytes }))).toEqual(['v.größe a.sql:2']);
+  });
+
+  it('asks for a dialect only where nothing gives one', async () => {
+    const lineage = await scanFiles({ 'a.sql': view('v'), 'dw.Warehouse/b.sql': view('w', 'x = a') }, {});
+    expect([targets(lineage), problems(lineage)]).toEqual([['w.x dw.Warehouse/b.sql:1'], ['NO_DIALECT a.sql:1']]);
+  });
+});
+
+describe('notebooks', () => {
+  it("takes each cell's dialect, and passes over Markdown, frozen and untagged cells", async () => {
+    const lineage = await scanFiles(
+      {
+        '7f3a.Notebook/.platform': JSON.stringify({ metadata: { displayName: 'Load' } }),
+        '7f3a.Notebook/notebook-content.py': fabric(
+          '#',
+          'synapse_pyspark',
+          ['MARKDOWN', '# --BEGIN_LINEAGE'],
+          ['CELL', magic(`%%sql\n${tagged(view('s', '`a`'))}`), { language: 'sparksql' }],
+          ['CELL', magic(`%%tsql -artifact dw -type Warehouse\n${tagged(view('t1', 'x = [a]'))}`)],
+          ['CELL', magic(`%%sql\n${tagged(view('frozen'))}`), { frozen: true }],
+          ['CELL', magic(`%%sql\n${view('untagged')}`)],
+        ),
+        'dw.Notebook/notebook-content.sql': fabric('--', 'sqldatawarehouse', ['CELL', tagged(view('t2', '[a]'))]),
+      },
+      { dialect: 'duckdb' },
+    );
+    expect(lineage.problems).toEqual([]);
+    expect(lineage.edges).toMatchObject([
+      { target: { table: 's' }, notebook: 'Load', line: 9 },
+      { target: { table: 't1', column: 'x' }, line: 16 },
+      { target: { table: 't2' }, file: 'dw.Notebook/notebook-content.sql', line: 6 },
+    ]);
+  });
+
+  it('reads the SQL that Python passes to Spark, and reports what it builds', async () => {
+    const code = [
+      `spark.sql("""\n${tagged(view('inside'))}\n""")`,
+      "# --BEGIN_LINEAGE: don't move",
+      `query = '${view('variable')}'`,
+      'spark.sql(query)',
+      `spark.sql(f"${view('formatted', 'a + {n} AS a')}")`,
+      'spark.sql("CREATE VIEW built AS " + body)',
+      'spark.sql(make())',
+      '# --END_LINEAGE',
+      `spark.sql("${view('untagged')}")`,
+    ].join('\n');
+    const lineage = await scanFiles({ 'notebook-content.py': fabric('#', 'synapse_pyspark', ['CELL', code]) }, {});
+    expect(lineage.edges.map(({ target, line }) => `${target.table} ${line}`)).toEqual([
+      'inside 7',
+      'variable 11',
+      'formatted 13',
+    ]);
+    expect(problems(lineage)).toEqual(['DYNAMIC_SQL notebook-content.py:14', 'DYNAMIC_SQL notebook-content.py:15']);
+  });
+
+  it('reads the code cells of an .ipynb file', async () => {
+    const warehouse = { microsoft: { language: 'sql', language_group: 'sqldatawarehouse' } };
+    const cells = [
+      { cell_type: 'markdown', source: [tagged(view('prose'))] },
+      { cell_type: 'code', source: ['%%sql\n', tagged(view('s', '`a`'))] },
+      { cell_type: 'code', source: tagged(view('w', '[a]')), metadata: warehouse },
+    ];
+    expect(targets(await scanFiles({ 'n.ipynb': JSON.stringify({ cells }) }, {}))).toEqual([
+      's.a n.ipynb, cell 2, line 3',
+      'w.a n.ipynb, cell 3, line 2',
+    ]);
+  });
+});
+
+describe('repositories', () => {
+  const repository = gitRepository();
+  const first = repository.commit(
+    { 'sql/a b.sql': view('v'), 'sql/deep/c.sql': view('w'), 'x/d.sql': view('x') },
+    'one',
+  );
+  symlinkSync('a b.sql', join(repository.folder, 'sql/link.sql'));
+  repository.commit({ 'sql/deep/c.sql': view('w', 'b'), 'x/d.sql': null }, 'release/two');
+  const atFirst = ['v.a a b.sql:1', 'w.a deep/c.sql:1'];
+  const fromGitHub = (server, more = {}, access = {}) => {
+    const github = { repository: 'acme/sql', url: server.url, cache: folderStore(tempFolder()), ...access };
+    return scan({ path: 'sql', ref: 'one', github, ...more });
+  };
+
+  it('reads a folder at a Git ref, and marks each edge with the commit', async () => {
+    const lineage = await scan({ path: join(repository.folder, 'sql'), ref: 'one' });
+    expect(targets(lineage)).toEqual(atFirst);
+    expect(lineage.edges[0].commit).toBe(first);
+    expect(targets(await scan({ path: join(repository.folder, 'x/d.sql'), ref: 'one' }))).toEqual(['x.a d.sql:1']);
+  });
+
+  it.each([
+    ['REF_MISSING', { path: repository.folder, ref: '--nope' }],
+    ['PATH_MISSING', { path: join(repository.folder, 'nope'), ref: 'one' }],
+    ['PATH_MISSING', { path: join(repository.folder, 'nope') }],
+  ])('refuses with %s', (code, source) => expect(scan(source)).rejects.toMatchObject({ code, kind: 'config' }));
+
+  it('reads GitHub with a token, and downloads only the blobs that changed', async () => {
+    const server = await serveAsGitHub(repository, { token: 'right' });
+    const access = { token: 'right', cache: folderStore(tempFolder()) };
+    expect(await fromGitHub(server, {}, access)).toEqual(
+      await scan({ path: join(repository.folder, 'sql'), ref: 'one' }),
+    );
+    server.requests.length = 0;
+    expect(targets(await fromGitHub(server, { ref: 'release/two' }, access))).toEqual([atFirst[0], 'w.b deep/c.sql:1']);
+    expect(server.requests.filter((url) => url.includes('/blobs/'))).toHaveLength(1);
+    await expect(fromGitHub(server)).rejects.toThrow(/private and needs a token/);
+    await expect(fromGitHub(server, {}, { token: 'wrong' })).rejects.toMatchObject({ code: 'GITHUB_TOKEN' });
+    await expect(fromGitHub(server, { ref: 'nope' }, access)).rejects.toThrow(/no branch, tag or commit "nope"/);
+  });
+
+  it('walks a truncated tree', async () => {
+    expect(targets(await fromGitHub(await serveAsGitHub(repository, { treeLimit: 1 })))).toEqual(atFirst);
+  });
+
+  it('waits out a short rate limit, and gives up on a long one', async () => {
+    const server = await serveAsGitHub(repository);
+    const spent = (seconds) => {
+      const reset = String(Math.floor(Date.now() / 1000) + seconds);
+      return { status: 403, headers: { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': reset } };
+    };
+    server.faults.push({ status: 502 }, { status: 429, headers: { 'retry-after': '0' } }, spent(0));
+    expect(targets(await fromGitHub(server))).toEqual(atFirst);
+    server.faults.push(spent(1800));
+    await expect(fromGitHub(server)).rejects.toMatchObject({ kind: 'transient', code: 'GITHUB_RATE_LIMIT' });
+    server.faults.push({ status: 403 });
+    await expect(fromGitHub(server)).rejects.toMatchObject({ kind: 'permanent', code: 'GITHUB_REFUSED' });
+  });
+});
+
+describe('a change', () => {
+  const before = {
+    'silver.sql': view('silver', 'a, b'),
+    'gold.sql': view('gold', 'a + 1 AS x, b', 'silver'),
+    'report.sql': view('report', 'x, b', 'gold'),
+  };
+  const diff = async (change, base = before) =>
+    diffLineage(await scanFiles(base), await scanFiles({ ...base, ...change }));
+  const broken = async (...args) => (await diff(...args)).broken.map(({ column, cause }) => `${column} < ${cause}`);
+
+  it('lists its edges, and breaks all that is made from a renamed column', async () => {
+    expect(await diff({ 'silver.sql': view('silver', 'a AS z, b') })).toMatchObject({
+      added: [{ target: { column: 'z' } }],
+      removed: [{ target: { table: 'gold', column: 'x' } }, { target: { table: 'silver', column: 'a' } }],
+      broken: [
+        { column: 'gold.x', cause: 'silver.a', file: 'gold.sql' },
+        { column: 'report.x', cause: 'silver.a', file: 'report.sql' },
+      ],
+    });
+  });
+
+  it('breaks nothing when the readers change with it', async () => {
+    const change = { 'silver.sql': view('silver', 'a AS z, b'), 'gold.sql': view('gold', 'z AS x, b', 'silver') };
+    expect(await broken(change)).toEqual([]);
+  });
+
+  it('breaks the readers of a view that is removed', async () => {
+    expect(await broken({ 'gold.sql': '' })).toEqual(['report.x < gold.x', 'report.b < gold.b']);
+  });
+
+  it('follows a loss through stars', async () => {
+    const base = {
+      'c.sql': view('silver', 'a, b'),
+      'b.sql': view('gold', '*', 'silver'),
+      'a.sql': view('report', 'b', 'gold'),
+    };
+    expect((await broken({ 'c.sql': view('silver') }, base)).sort()).toEqual([
+      'gold.b < silver.b',
+      'report.b < silver.b',
+    ]);
+  });
+});
+
+describe('the graph', () => {
+  let graph;
+  beforeAll(async () => {
+    const one =
+      'SELECT price INTO #t FROM s.a; SELECT price AS net_price INTO g.b FROM #t; UPDATE g.b SET net_price += 1';
+    graph = new LineageGraph(await scanFiles({ 'one.sql': one, 'two.sql': 'SELECT price INTO #t FROM s.other' }));
+  });
+
+  it('searches by words, best match first', () => {
+    expect(graph.search('PRICE').map(({ id }) => id)).toEqual([
+      '#t.price',
+      's.a.price',
+      's.other.price',
+      'g.b.net_price',
+    ]);
+    expect(graph.search('g. net')).toMatchObject([{ database: 'g', table: 'g.b', upstream: 2, downstream: 1 }]);
+  });
+
+  it("traces through a cycle, and through a script's own temporary table only", () => {
+    const hops = (options) =>
+      traceColumn(graph, 'net_price', options).upstream.map((hop) => `${hop.depth} ${hop.source.table}`);
+    expect(hops({})).toEqual(['1 #t', '1 g.b', '2 s.a']);
+    expect(hops({ depth: 1 })).toEqual(['1 #t', '1 g.b']);
+  });
+
+  it('joins a table that is written with and without its default schema', async () => {
+    const joined = new LineageGraph(await scanFiles({ 'a.sql': view('dbo.v') + view('w', 'a', 'v') }));
+    expect(traceColumn(joined, 'w.a').columns.map(({ id }) => id)).toEqual(['dbo.v.a', 't.a']);
+  });
+
+  it('names the choices when a column is not clear', () => {
+    expect(() => graph.column('price')).toThrow(/Several columns.*s\.a\.price/);
+    expect(() => graph.column('s.a.prise')).toThrow(/s\.a\.price/);
+  });
+});
