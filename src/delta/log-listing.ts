@@ -1,5 +1,6 @@
 import { isRecord } from '../model/json';
 import type { Store, StoredFile } from '../storage/store';
+import { DELTA_FILES } from './file-format';
 
 export const LAST_CHECKPOINT = '_last_checkpoint';
 /** A log with more files than this is listed only from its last checkpoint on. */
@@ -76,3 +77,6 @@ async function listFrom(log: Store, version: number): Promise<StoredFile[]> {
     if (!block.some((file) => versionOf(file.path) === start + BLOCK - 1)) return files;
   }
 }
+
+export const holdsDeltaTable = async (store: Store): Promise<boolean> =>
+  (await listAll(store, `${DELTA_FILES.logFolder}/`, 1)).length > 0;

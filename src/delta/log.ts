@@ -40,15 +40,16 @@ export class Log {
   /** The actions of the versions `first` to `last`, all of which must still be in the log. */
   commits(first: number, last: number): Promise<Action[][]> {
     const limit = pLimit(READS_AT_ONCE);
-    const require = async (version: number) => {
-      const actions = await this.read(version);
-      if (actions) return actions;
-      throw permanentError(
-        'DELTA_VERSION_MISSING',
-        `Version ${version} is missing from ${this.store.location}: it has expired, or was deleted.`,
-      );
-    };
-    return Promise.all(Array.from({ length: last - first + 1 }, (_, at) => limit(require, first + at)));
+    return Promise.all(Array.from({ length: last - first + 1 }, (_, at) => limit(() => this.require(first + at))));
+  }
+
+  private async require(version: number): Promise<Action[]> {
+    const actions = await this.read(version);
+    if (actions) return actions;
+    throw permanentError(
+      'DELTA_VERSION_MISSING',
+      `Version ${version} is missing from ${this.store.location}: it has expired, or was deleted.`,
+    );
   }
 
   async read(version: number): Promise<Action[] | undefined> {
@@ -74,17 +75,15 @@ export class Log {
   async append(snapshot: Snapshot, info: JsonObject, body: readonly Action[]): Promise<boolean> {
     const [version, txnId] = [snapshot.version + 1, randomUUID()];
     const actions = [{ commitInfo: { timestamp: Date.now(), ...info, txnId } }, ...body];
-    const outcome = await this.store.create(commitName(version), actionLines(actions)).then(
-      (created) => ({ created, error: undefined }),
-      (error: unknown) => ({ created: false, error }),
-    );
     // Where a reply was lost, the commit that is in the way may be this very one.
-    const winner = outcome.created ? actions : await this.read(version);
-    if (!winner) {
-      throw (
-        outcome.error ?? permanentError('DELTA_CORRUPT', `Version ${version} vanished from ${this.store.location}.`)
-      );
-    }
+    const winner = await this.store.create(commitName(version), actionLines(actions)).then(
+      (created) => (created ? actions : this.require(version)),
+      async (error: unknown) => {
+        const found = await this.read(version);
+        if (!found) throw error;
+        return found;
+      },
+    );
     snapshot.apply(version, winner);
     return winner.some((action) => action.commitInfo?.txnId === txnId);
   }

@@ -4,6 +4,7 @@ import { requireColumn } from '../model/column';
 import type { Condition } from '../model/condition';
 import type { DataFile } from './actions';
 import type { FileSwap } from './change';
+import { originIn } from './partitions';
 import type { Shape } from './shape';
 import { rowsIn } from './stats';
 import type { DeltaTable } from './table';
@@ -25,7 +26,7 @@ export async function withoutRows(
   dropSql: string,
 ): Promise<FileSwap> {
   const swap: FileSwap = { add: [], remove: [] };
-  // Files are read with the names that they have, and cast to the new shape by a rewrite only where they must be.
+  // The files are read as they were written, with NULL in the columns that are being added.
   const stored = table.shape ?? shape;
   const added = shape.columns.slice(stored.columns.length);
   const readAs = { ...stored, columns: [...stored.columns, ...added] };
@@ -33,13 +34,14 @@ export async function withoutRows(
     const touched = await table.work.rows<{ file: number; dropped: number }>(
       `SELECT ${FILE} AS file, count(*) AS dropped FROM ${aliased(readAs, scan.sql)} WHERE ${dropSql} GROUP BY 1`,
     );
-    for (const [at, origin] of group.entries()) {
-      const dropped = touched.find(({ file }) => file === at)?.dropped;
+    for (const [at, file] of group.entries()) {
+      const dropped = touched.find((one) => one.file === at)?.dropped;
       if (dropped === undefined) continue;
-      swap.remove.push(origin);
-      const rows = rowsIn([origin]);
+      swap.remove.push(file);
+      const rows = rowsIn([file]);
       if (rows === dropped) continue;
       const kept = `SELECT t.* FROM ${aliased(readAs, scan.sqlOf(at))} WHERE (${dropSql}) IS NOT TRUE`;
+      const origin = originIn(stored, shape, file);
       swap.add.push(...(await table.write(shape, kept, { columns: readAs.columns, origin, rows })));
     }
   }

@@ -10,6 +10,7 @@ import { type DataFile, decodePath, fileKey } from './actions';
 import { addedBy, type Change, fileActions, removedBy } from './change';
 import { DELTA_FILES, type FileFormat, pathInTable } from './file-format';
 import { Log } from './log';
+import { keepsPartitions, originIn } from './partitions';
 import { checkpointInterval } from './properties';
 import { checkReadable, checkWritable } from './protocol';
 import { filesHoldingKeys, pruneFiles } from './prune';
@@ -139,13 +140,14 @@ export class DeltaTable {
 
   /** Completes a change that widens a column: Delta's files must have the table's types, so the others are rewritten. */
   async conform(change: Change): Promise<Change> {
-    const { shape } = change;
-    if (!shape || !this.shape || filesFit(this.shape, shape)) return change;
+    const [before, shape] = [this.shape, change.shape];
+    if (!before || !shape || filesFit(before, shape)) return change;
     const removed = new Set(removedBy(change).map(fileKey));
     const remove = this.files.filter((file) => !removed.has(fileKey(file)));
     const add = [...(change.moved?.add ?? [])];
     for await (const { scan, group } of this.scanGroups(remove)) {
-      for (const [at, origin] of group.entries()) {
+      for (const [at, file] of group.entries()) {
+        const origin = originIn(before, shape, file);
         add.push(...(await this.write(shape, scan.sqlOf(at), { columns: this.columns, origin })));
       }
     }
@@ -203,10 +205,12 @@ export class DeltaTable {
     const named = this.format.name?.(change, this.version + 1) ?? change;
     const actions = [...shapeActions(this.shape, shape), ...txn, ...fileActions(named)];
     const info = { operation: change.operation, operationParameters: {}, engineInfo: 'Penstock', ...change.info };
+    // delta-rs parses removed files' partition values by the new schema, so a checkpoint must put those out of sight.
+    const isRetyped = this.shape !== undefined && !keepsPartitions(this.shape, shape);
     const won = await this.log.append(this.snapshot, info, actions);
     this.adopt();
-    if (won && this.version > 0 && this.version % checkpointInterval(shape.metadata) === 0) {
-      // The commit stands whatever becomes of this: a checkpoint only makes reading faster.
+    if (won && this.version > 0 && (isRetyped || this.version % checkpointInterval(shape.metadata) === 0)) {
+      // The commit stands whatever becomes of this, and a later one makes up for a failure.
       await this.log.checkpoint(this.snapshot).catch(() => undefined);
     }
     return won;
@@ -215,8 +219,8 @@ export class DeltaTable {
   private adopt(): void {
     const { version, protocol, metadata } = this.snapshot;
     if (version < 0) return;
-    if (!protocol || !metadata) {
-      throw permanentError('DELTA_CORRUPT', `The log of ${this.store.location} has no protocol or no metadata.`);
+    if (!protocol || !metadata?.schemaString) {
+      throw permanentError('DELTA_CORRUPT', `The log of ${this.store.location} has no protocol or no schema.`);
     }
     checkReadable(protocol, this.store.location);
     if (metadata.format.provider !== this.format.provider) {

@@ -4,6 +4,7 @@ import { permanentError } from '../model/failure';
 import type { DataFile } from './actions';
 import type { FileSwap } from './change';
 import { aliased, withoutRows } from './merge';
+import { originIn } from './partitions';
 import { filesFit, type Shape } from './shape';
 import { rowsIn } from './stats';
 import type { DeltaTable } from './table';
@@ -41,7 +42,6 @@ export async function adoptFiles(
   let index = 0;
   for (const part of incoming) {
     const fits = filesFit(part.shape, shape);
-    const samePartitions = part.shape.metadata.partitionColumns.join() === shape.metadata.partitionColumns.join();
     for (const file of part.files) {
       const at = index++;
       const lost =
@@ -53,7 +53,7 @@ export async function adoptFiles(
       }
       const scan = await table.scan([file], { shape: part.shape, ...POSITION });
       const select = `SELECT t.* FROM ${aliased(part.shape, scan.sql)} ${lost || ''}`;
-      const options = { columns: part.shape.columns, rows: rowsIn([file]), origin: samePartitions ? file : undefined };
+      const options = { columns: part.shape.columns, rows: rowsIn([file]), origin: originIn(part.shape, shape, file) };
       adopted.push(...(await table.write(shape, select, options)));
       await scan.release();
     }

@@ -1,16 +1,18 @@
 import { rm } from 'node:fs/promises';
 import { quoteName, quoteNames, quoteText } from '../duck/quote';
 import type { Workspace } from '../duck/workspace';
-import { type Column, TIMESTAMPTZ } from '../model/column';
+import type { Column } from '../model/column';
 import { permanentError } from '../model/failure';
 import type { Store } from '../storage/store';
 import { type DataFile, decodePath } from './actions';
 import { convertSql } from './convert';
 import type { FileFormat } from './file-format';
+import { partitionFolder, partitionsOf, partitionTextSql, type PartitionValues } from './partitions';
 import { indexedColumns } from './properties';
 import { matchColumns, type TableColumn } from './schema';
 import type { Shape } from './shape';
 import { statsText, type WrittenFile, writtenStats } from './stats';
+import type { Uploads } from './uploads';
 
 export interface WriteOptions {
   /** The columns that the SELECT gives; by default the shape's. The others get NULL. */
@@ -19,8 +21,10 @@ export interface WriteOptions {
   rows?: number;
   /** The most rows in a file. Without it, rows that are neither sorted nor partitioned go to one file. */
   fileRows?: number;
-  /** The file that the rows come from. They stay in its partition. */
-  origin?: Pick<DataFile, 'partitionValues' | 'tags'>;
+  /** The file that the rows come from. If it gives partition values, they are those of every row. */
+  origin?: Partial<Pick<DataFile, 'partitionValues' | 'tags'>>;
+  /** Takes over the uploads, so that the next rows can be read meanwhile. */
+  uploads?: Uploads;
   /** Write a file even for no rows. */
   keepEmpty?: boolean;
 }
@@ -31,11 +35,10 @@ export interface FileTarget {
   format: FileFormat;
 }
 
-type PartitionValues = DataFile['partitionValues'];
-
 /** Small enough that changing one row rewrites little, and large enough to scan well. */
 const SORTED_FILE_ROWS = 500_000;
-const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
+/** Giving up early on a dictionary for a column of many values saves a fifth of the time that writing takes. */
+const DICTIONARY_VALUES = 4096;
 
 /** Writes the rows of `select` as uploaded files that no commit refers to yet, and reports each when it is there. */
 export async function writeFiles(
@@ -47,7 +50,7 @@ export async function writeFiles(
 ): Promise<void> {
   const { work } = target;
   const rows = fileRowsSql(shape, select, options.columns ?? shape.columns);
-  const partitions = options.origin ? [] : partitionsOf(shape);
+  const partitions = options.origin?.partitionValues ? [] : partitionsOf(shape);
   const order = shape.sortBy.map((column) => column.fileName);
   const fileRows = options.fileRows ?? (order.length > 0 ? SORTED_FILE_ROWS : Infinity);
   const writeOne = async (from: string, partitionValues: PartitionValues) => {
@@ -86,11 +89,6 @@ export async function writeFiles(
 
 const orderBy = (names: readonly string[]) => (names.length > 0 ? ` ORDER BY ${quoteNames(names)}` : '');
 
-function partitionsOf({ columns, metadata }: Shape): TableColumn[] {
-  const names = metadata.partitionColumns.map((name) => name.toLowerCase());
-  return names.flatMap((name) => columns.filter((column) => column.field.name.toLowerCase() === name));
-}
-
 /** The rows of `select` under the names and types that they have in files. */
 function fileRowsSql(shape: Shape, select: string, given: readonly Column[]): string {
   // A subquery renames a column that differs from another only by case, so those are taken by position.
@@ -108,35 +106,21 @@ function fileRowsSql(shape: Shape, select: string, given: readonly Column[]): st
   return `SELECT ${list('kept')} FROM (SELECT ${list('typed')} FROM (${select}\n))`;
 }
 
-function partitionTextSql({ fileName, fileType }: TableColumn): string {
-  const name = quoteName(fileName);
-  return fileType === TIMESTAMPTZ ? `strftime(${name}, '%Y-%m-%dT%H:%M:%S.%fZ')` : `CAST(${name} AS VARCHAR)`;
-}
-
-function partitionFolder(shape: Shape, values: PartitionValues): string {
-  const hex = (character: string) => character.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0');
-  const escape = (text: string) => text.replace(/[^\w.\-\u0080-\uffff]|\.$/g, (character) => `%${hex(character)}`);
-  const names = partitionsOf(shape).map((column) => column.fileName);
-  return names
-    .flatMap((name) => (name in values ? `${escape(name)}=${escape(values[name] || NULL_FOLDER)}` : []))
-    .join('/');
-}
-
 async function writeFile(
   { store, work, format }: FileTarget,
   shape: Shape,
   from: string,
   partitionValues: PartitionValues,
-  { origin, keepEmpty }: WriteOptions,
+  { origin, keepEmpty, uploads }: WriteOptions,
 ): Promise<DataFile | undefined> {
   const columns = shape.columns.filter((column) => !column.isPartition);
   const names = columns.map((column) => column.fileName);
   const parquet = work.file('parquet');
-  const locals = new Set([parquet]);
+  let isHandedOver = false;
   try {
     const [written] = await work.rows<WrittenFile>(
       `COPY (SELECT ${quoteNames(names)} FROM ${from}) TO ${quoteText(parquet)}
-       (FORMAT parquet, RETURN_STATS, WRITE_BLOOM_FILTER false)`,
+       (FORMAT parquet, RETURN_STATS, WRITE_BLOOM_FILTER false, DICTIONARY_SIZE_LIMIT ${DICTIONARY_VALUES})`,
     );
     if (!written || (written.count === 0 && !keepEmpty)) return undefined;
     checkNotNull(shape, written, partitionValues);
@@ -150,14 +134,15 @@ async function writeFile(
       },
       work,
     );
-    locals.add(local);
-    await store.upload(local, decodePath(placed.path));
+    const upload = () => store.upload(local, decodePath(placed.path)).finally(() => rm(local, { force: true }));
+    await (uploads ? uploads.start(upload) : upload());
+    isHandedOver = local === parquet;
     const isSorted = (column: TableColumn) => shape.sortBy.some(({ fileName }) => fileName === column.fileName);
     const indexed = columns.filter((column, at) => at < indexedColumns(shape.metadata) || isSorted(column));
     const stats = statsText(written, indexed);
     return { ...placed, partitionValues, modificationTime: Date.now(), dataChange: true, stats };
   } finally {
-    await Promise.all([...locals].map((local) => rm(local, { force: true })));
+    if (!isHandedOver) await rm(parquet, { force: true });
   }
 }
 

@@ -42,4 +42,3 @@ export const lakeSourceOptions = {
       'In an incremental load of a Delta table, pass over commits that change or delete rows. By default they fail it.',
     ),
 };
-export type LakeSourceOptions = z.output<z.ZodObject<typeof lakeSourceOptions>>;

@@ -213,6 +213,14 @@ describe('a Delta sink', () => {
     expect((await paths()).slice(0, 3)).toEqual(before.slice(1));
   });
 
+  it('leaves nothing behind when a later batch fails', async () => {
+    const table = lake(newContainer());
+    const write = { columns: await work.describe(ids(0, 1)), mode: { kind: 'replace' } };
+    const batches = [ids(0, 1), pairs(`('x', 'y')`)].map((sql) => ({ sql, rows: 1 }));
+    await expect(table.sink().stage(write, batches)).rejects.toMatchObject({ code: 'BAD_VALUE' });
+    expect(await pathsIn(table.store)).toEqual([]);
+  });
+
   it('makes an upsert anew after losing a race', async () => {
     const table = lake();
     await table.load('append', pairs(`(1, 'a'), (2, 'a'), (3, 'a')`));
@@ -301,6 +309,12 @@ describe('plain files', () => {
     expect(await table.sink(on(19)).checkpoint()).toMatchObject({ sequence: 3, state: 17 });
     expect(await visible(table.store)).toEqual(paths);
     expect(await table.ids()).toEqual([1, 2, 3]);
+  });
+
+  it('are not mixed into a Delta table', async () => {
+    const table = lake();
+    await table.load('replace', ids(0, 1));
+    await expect(table.load('replace', ids(0, 1), { format: 'parquet' })).rejects.toThrow('is a Delta table');
   });
 
   it('refuse to change format in place', async () => {

@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
-import { DELTA_FILES } from '../../delta/file-format';
-import { listAll } from '../../delta/log-listing';
+import { holdsDeltaTable } from '../../delta/log-listing';
 import type { ConnectionOf } from '../../model/connection';
 import type { SourceSpec } from '../../model/endpoints';
 import { configError } from '../../model/failure';
@@ -59,7 +58,7 @@ async function openSource(store: Store, spec: SourceSpec, context: SourceContext
 /** Read as Parquet, a Delta table would give its deleted rows too, so a folder of no stated format is looked at. */
 async function isDelta(store: Store, { format, path = '' }: SourceSpec): Promise<boolean> {
   if (format !== undefined || /[*?]/.test(path)) return format === 'delta';
-  return (await listAll(store.within(path), `${DELTA_FILES.logFolder}/`, 1)).length > 0;
+  return holdsDeltaTable(store.within(path));
 }
 
 function whenOpened(open: () => Promise<Source>): Source {

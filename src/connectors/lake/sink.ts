@@ -4,6 +4,7 @@ import { withoutMatches } from '../../delta/merge';
 import { type Shape, shapeOf } from '../../delta/shape';
 import { bytesIn, rowsIn } from '../../delta/stats';
 import { storedType } from '../../delta/types';
+import { Uploads } from '../../delta/uploads';
 import { adoptFiles, type Incoming, upsertFiles } from '../../delta/upsert';
 import type { Batch } from '../../duck/batch';
 import type { Column } from '../../model/column';
@@ -66,12 +67,15 @@ class LakeSink implements Sink {
     ];
     const shape = this.shapeFor(target, { ...write, columns });
     const files: DataFile[] = [];
+    const uploads = new Uploads();
     try {
       for await (const { sql, rows } of batches) {
         const fileRows = shape.sortBy.length > 0 ? undefined : MAX_FILE_ROWS;
-        files.push(...(await target.table.write(shape, sql, { columns, rows, fileRows })));
+        files.push(...(await target.table.write(shape, sql, { columns, rows, fileRows, uploads })));
       }
+      await uploads.finish();
     } catch (error) {
+      await Promise.allSettled([uploads.finish()]);
       await target.table.discard(files);
       throw error;
     }

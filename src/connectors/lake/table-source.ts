@@ -9,13 +9,12 @@ import { type Column, requireColumn } from '../../model/column';
 import type { SourceSpec } from '../../model/endpoints';
 import { permanentError } from '../../model/failure';
 import type { Json } from '../../model/json';
-import type { LakeSourceOptions } from '../../model/lake-options';
 import { requireFormat } from '../../model/stored-format';
 import type { SourceContext } from '../connector';
 import { batchSource, narrowBatches } from '../files/batch-source';
 import type { Source } from '../source';
 
-export type TableSourceSpec = Omit<SourceSpec, 'connection'> & LakeSourceOptions;
+export type TableSourceSpec = Omit<SourceSpec, 'connection'>;
 
 /** A Delta table at one version, wherever its log and files come from. */
 export interface TableVersion {

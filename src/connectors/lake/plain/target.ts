@@ -1,19 +1,18 @@
 import pLimit from 'p-limit';
 import { type DataFile, decodePath } from '../../../delta/actions';
 import { addedBy, type Change, removedBy } from '../../../delta/change';
-import { listAll } from '../../../delta/log-listing';
+import { holdsDeltaTable, listAll } from '../../../delta/log-listing';
 import type { Shape } from '../../../delta/shape';
 import { rowsIn } from '../../../delta/stats';
 import { DeltaTable } from '../../../delta/table';
 import type { Workspace } from '../../../duck/workspace';
 import type { SinkSpec } from '../../../model/endpoints';
 import { configError } from '../../../model/failure';
-import { folderOf } from '../../../storage/paths';
 import type { Store } from '../../../storage/store';
-import { shortHash } from '../checkpoints';
 import { extensionFormat } from '../formats';
 import type { Target } from '../target';
 import { destinationOf, plainFormat, type PlainLayout, stagedFolder } from './format';
+import { locateHome } from './home';
 
 type PlainSpec = SinkSpec & { path: string; format: PlainLayout['extension'] };
 
@@ -40,14 +39,11 @@ export class PlainTarget implements Target {
     if (named !== undefined && spec.partitionBy?.length) {
       throw configError('PARTITIONING_INVALID', `sink.path "${template}" names one file, so it cannot be partitioned.`);
     }
-    // The home is the deepest folder that is the same for every date.
-    const [fixed = ''] = template.split('{');
-    const home = named === undefined && fixed === template ? template : folderOf(fixed);
-    const below = (path: string) => path.slice(home.length).replace(/^\//, '');
+    const { home, sideFolder, destination } = locateHome(spec.path, template, named !== undefined);
     const layout: PlainLayout = {
       extension: spec.format,
-      sideFolder: home === template ? '_penstock' : `_penstock/${shortHash(below(template))}`,
-      destination: below(spec.path),
+      sideFolder,
+      destination,
       isOneFile: named !== undefined,
       delimiter: spec.delimiter,
       header: spec.header,
@@ -79,6 +75,7 @@ export class PlainTarget implements Target {
   }
 
   async complete(planned: Change): Promise<Change> {
+    if (!this.table.exists) await this.refuseDeltaFolder();
     const conformed = await this.table.conform(planned);
     const shape = conformed.shape ?? this.table.shape;
     if (!shape) return conformed;
@@ -98,6 +95,16 @@ export class PlainTarget implements Target {
       change.add.push(...(needsOne ? await this.combine(shape, destination, parts) : add));
     }
     return change;
+  }
+
+  /** Readers of `*.parquet` there would get the old table's rows as well. */
+  private async refuseDeltaFolder(): Promise<void> {
+    const { store } = this.table;
+    if (this.layout.extension !== 'parquet' || !(await holdsDeltaTable(store))) return;
+    throw configError(
+      'FORMAT_CONFLICT',
+      `${store.location} is a Delta table. Write plain Parquet files to another path.`,
+    );
   }
 
   /** One file with the rows of `parts`. With no parts it is empty, so that readers still find the columns. */
