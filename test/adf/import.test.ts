@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { parse as parseYaml } from 'yaml';
+import { checkRows } from '../../src/app/inventory';
 import { importControlRows } from '../../src/control/adf/control-rows';
 import { importAdf } from '../../src/control/adf/import';
 import { parseLenientJson } from '../../src/control/adf/lenient-json';
@@ -15,10 +16,22 @@ import { artist, cellsOf, COLUMNS, invoice, literal } from './rows';
 
 const imported = (rows, options = {}) => importControlRows(rows, AdfOptions.parse(options));
 
+function problemsOnApply(project) {
+  const valued = Object.entries(ProjectFile.parse(project).connections).map(([name, value]) => [name, { value }]);
+  const rows = project.objects.map(({ id, ...definition }, position) => ({ id, position, definition }));
+  const inventory = checkRows(rows, {
+    options: { defaults: {} },
+    connections: Object.fromEntries(valued),
+    pipelines: {},
+  });
+  return inventory.flatMap(({ error }) => error?.message ?? []);
+}
+
 /** One row's object, and the settings reported for it. A blocking one starts with `!`. */
 function translated(row, options?) {
   const { project, findings } = imported([row], options);
   const [object] = project.objects;
+  expect(problemsOnApply(project)).toEqual([]);
   const own = findings.filter(({ subject }) => subject === object.id);
   return { ...object, reported: own.map(({ setting, blocking }) => `${blocking ? '!' : ''}${setting}`) };
 }
@@ -96,6 +109,10 @@ describe('every form of export gives the same project', () => {
     ['values.sql', `insert into T (${COLUMNS}) values ${values};`],
     ['array.json', `\ufeff${JSON.stringify([artist, invoice])}`],
     ['lookup.json', JSON.stringify({ count: 2, value: records.toReversed() })],
+    [
+      'edited.json',
+      `// mine\n${JSON.stringify([artist, invoice], null, '\u00a0').replace('"CopyEnabled": 1', '$&.0,')}`,
+    ],
     ['rows.jsonl', records.map((record) => JSON.stringify(record)).join('\n')],
     ['export.csv', csv([COLUMNS, ...table])],
     ['excel.csv', `\ufeffControl table\r\n\r\n${csv([COLUMNS.map((name) => name.toUpperCase()), ...table], ';')}`],
@@ -109,7 +126,7 @@ describe('every form of export gives the same project', () => {
     [
       'broken.sql',
       script.replace('"music",', '"music"'),
-      'broken.sql, line 2: the string that starts here is not valid JSON',
+      'broken.sql, line 2: the string that starts here is not valid JSON near its line 5',
     ],
     ['computed.sql', `INSERT T (SourceObjectSettings) VALUES ('{' + @json)`, 'the value is computed'],
     ['other.csv', 'a,b\n1,2\n', 'other.csv holds no rows with SourceObjectSettings'],
@@ -140,6 +157,13 @@ describe('variations', () => {
           '{"dataLoadingBehavior":"DeltaLoad","watermarkColumnName":"[rv]","watermarkColumnType":"timestamp","watermarkColumnStartValue":9007199254740993}',
       },
       { load: { watermark: 'rv', start: '9007199254740993' } },
+      [],
+    ],
+    ['no watermark column', delta({}), { enabled: false }, ['!DataLoadingBehaviorSettings.watermarkColumnName']],
+    [
+      'a CSV sink',
+      { SinkObjectSettings: { fileName: 'a.txt', columnDelimiter: '|' } },
+      { sink: { format: 'csv', delimiter: '|' } },
       [],
     ],
     ['a start of 0', delta({ watermarkColumnName: 'id', watermarkColumnStartValue: 0 }), { load: { start: '0' } }, []],
@@ -450,7 +474,7 @@ describe('fuzzing', () => {
     }));
     const isValid = (change) => {
       const project = parseYaml(projectText(imported([{ ...invoice, ...change }])));
-      expect(ProjectFile.safeParse(project).error).toBeUndefined();
+      expect(problemsOnApply(project)).toEqual([]);
     };
     fc.assert(fc.property(fc.dictionary(fc.constantFrom(...COLUMNS), node), isValid), runs);
   });

@@ -6,6 +6,9 @@ import type { Edition } from './column-types';
 import { tableSql } from './names';
 import { columnOf, isText, type NativeType, parseType } from './native-type';
 
+/** Babelfish has another name for it on columns than on the database. */
+const BABELFISH_DEFAULT_COLLATION = 'bbf_unicode_cp1_ci_as';
+
 type Asker = Pick<Session, 'query'> & { edition: Edition };
 
 /** Two loads that had each created a table would deadlock, each waiting for the other's row of the catalogue. */
@@ -22,7 +25,8 @@ export async function describeTable(session: Asker, table: TableName): Promise<T
   const described = await session.query(sql`
     SELECT c.column_id, i.COLUMN_NAME, i.IS_NULLABLE, c.is_identity, c.default_object_id,
       CASE WHEN c.is_computed = 1 OR COLUMNPROPERTY(c.object_id, c.name, 'GeneratedAlwaysType') > 0 THEN 1 ELSE 0 END,
-      COALESCE(i.DATA_TYPE, 'varbinary'), i.CHARACTER_MAXIMUM_LENGTH, c.precision, c.scale, c.collation_name
+      COALESCE(i.DATA_TYPE, 'varbinary'), i.CHARACTER_MAXIMUM_LENGTH, c.precision, c.scale, c.collation_name,
+      CAST(DATABASEPROPERTYEX(DB_NAME(), 'Collation') AS nvarchar(128))
     FROM sys.columns AS c
     JOIN INFORMATION_SCHEMA.COLUMNS AS i ${unlocked(session)}
       ON i.TABLE_SCHEMA = ${bound(schema)} AND i.TABLE_NAME = ${bound(name)} AND i.COLUMN_NAME = c.name
@@ -44,6 +48,8 @@ function tableColumn([name, nullable, isIdentity, defaultId, isComputed, ...type
   if (isIdentity === '1') column.generated = 'identity';
   if (isComputed === '1' || type.base === 'rowversion') column.generated = 'computed';
   if (defaultId && defaultId !== '0') column.hasDefault = true;
+  const isUsual = [typeFacts.at(-1), BABELFISH_DEFAULT_COLLATION].includes(type.collation);
+  if (type.collation && !isUsual) column.attributes = `COLLATE ${type.collation}`;
   return column;
 }
 

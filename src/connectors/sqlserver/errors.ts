@@ -53,6 +53,8 @@ export function classify(error: unknown): PenstockError | undefined {
 function serverError(number: number, error: Error): PenstockError {
   const message = [error.message, `(SQL Server error ${number})`, ADVICE[number]].filter(Boolean).join(' ');
   const codeIn = (codes: typeof TRANSIENT) => Object.keys(codes).find((code) => codes[code]?.includes(number));
+  // Babelfish has one number for most of PostgreSQL's errors.
+  if (/^relation .* does not exist$/.test(error.message)) return permanentError('TABLE_MISSING', message, error);
   const passing = codeIn(TRANSIENT);
   return passing
     ? transientError(passing, message, error)

@@ -51,11 +51,12 @@ export function writeDialect(edition: Edition): WriteDialect {
 
     addColumn: (table, column) => `ALTER TABLE ${tableSql(table)} ADD ${definition(column)}`,
 
-    alterColumn(table, { name, type, nullable }, existing) {
+    alterColumn(table, { name, type, nullable }, { attributes }) {
       const wider = parseType(type);
-      // Left unsaid, the collation would go back to the database's.
-      const collation = isText(wider) ? nativeOf(existing).collation : undefined;
-      const spelling = `${spellType({ ...wider, collation })}${nullable ? '' : ' NOT NULL'}`;
+      // Left unsaid, a collation of the column's own would go back to the database's.
+      const spelling = [castType(wider), isText(wider) && attributes, !nullable && 'NOT NULL']
+        .filter(Boolean)
+        .join(' ');
       return [`ALTER TABLE ${tableSql(table)} ALTER COLUMN ${quoteName(name)} ${spelling}`];
     },
 

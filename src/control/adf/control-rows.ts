@@ -35,8 +35,8 @@ export function importControlRows(rows: readonly RawRow[], options: AdfOptions):
     findings.push(...remarks.map((remark) => ({ subject: id, ...remark })));
 
     const alone = check(ProjectFile, { connections: definitionsOf(needed), objects: [object] });
-    if (!alone.ok) {
-      const reason = `is left out. ${alone.problems.map(describeProblem).join(' ').slice(0, -1)}`;
+    if (!alone.ok || !definition.source) {
+      const reason = ['is left out.', ...(alone.ok ? [] : alone.problems.map(describeProblem))].join(' ').slice(0, -1);
       findings.push({ subject: id, setting: 'The row', reason, blocking: true });
       continue;
     }

@@ -39,8 +39,13 @@ export class Fields {
     return keyAmong(this.values, ...names) !== undefined;
   }
 
-  /** The value as it is written, where white space counts, as in a delimiter. */
-  raw(name: string): unknown {
+  /** Text in which white space counts, such as a delimiter. */
+  mark(name: string): string | undefined {
+    const value = this.raw(name);
+    return typeof value === 'string' && value !== '' ? value : undefined;
+  }
+
+  private raw(name: string): unknown {
     const key = keyAmong(this.values, name);
     if (key === undefined) return undefined;
     this.unread.delete(key);
@@ -65,8 +70,8 @@ export class Fields {
   flag(name: string): boolean | undefined {
     const text = this.text(name);
     if (text === undefined) return undefined;
-    if (/^(1|true|yes|y)$/i.test(text)) return true;
-    if (!/^(0|false|no|n)$/i.test(text)) this.block(name, 'is neither true nor false');
+    if (/^(1(\.0+)?|true|yes|y)$/i.test(text)) return true;
+    if (!/^(0(\.0+)?|false|no|n)$/i.test(text)) this.block(name, 'is neither true nor false');
     return false;
   }
 

@@ -32,8 +32,8 @@ export function translateRow(raw: RawRow, options: AdfOptions): TranslatedRow {
   const sinkName = row.json('SinkConnectionSettingsName', 'DestinationConnectionSettingsName');
   const from = readStore(sourceObject, 'source', row.json('SourceConnectionSettingsName'), options.source);
   const to = readStore(sinkObject, 'sink', sinkName, options.sink);
-  from.connection.type = options.sourceType ?? from.connection.type;
-  to.connection.type = options.sinkType ?? to.connection.type;
+  applyType(from, options.sourceType);
+  applyType(to, options.sinkType);
 
   const { trigger, ...scheduling } = schedulingOf(row);
   const copy = copyOf(row, { store: from, object: sourceObject }, { store: to, object: sinkObject }, options);
@@ -42,10 +42,15 @@ export function translateRow(raw: RawRow, options: AdfOptions): TranslatedRow {
     adfId,
     names: namesOf(from, to),
     definition: defined({ ...scheduling, ...copy }),
-    connections: [from.connection, to.connection],
+    connections: from.connection.name === to.connection.name ? [from.connection] : [from.connection, to.connection],
     trigger,
     remarks: row.finish(),
   };
+}
+
+/** One table can mix databases and files, so a type serves only the rows of its own kind. */
+function applyType({ kind, connection }: Store, type: AdfOptions['sourceType']): void {
+  if (type && (type === 'blob' || type === 'folder') === (kind === 'files')) connection.type = type;
 }
 
 interface Side {
@@ -65,9 +70,8 @@ function copyOf(row: Fields, from: Side, to: Side, options: AdfOptions): Definit
     from.store.kind === 'table'
       ? tableSource(from.store, copySource)
       : { source: fileSource(from.store, from.object, copySource, options), load: {} };
-  if (!(read.source.table ?? read.source.query ?? read.source.path)) {
-    row.block('SourceObjectSettings', 'names no table, query or files');
-  }
+  const hasSource = (read.source.table ?? read.source.query ?? read.source.path) !== undefined;
+  if (!hasSource) row.block('SourceObjectSettings', 'names no table, query or files');
 
   let written: { sink: Definition; load?: Definition };
   if (to.store.kind === 'files') {
@@ -86,13 +90,16 @@ function copyOf(row: Fields, from: Side, to: Side, options: AdfOptions): Definit
         'is empty, so each run appends every row. To replace them, remove load.keepTarget',
       );
     }
-    written = { sink, load: { keepTarget, keys: keys?.map((key) => sourceName(key, pairs)) } };
+    written = {
+      sink,
+      load: { keepTarget, keys: keys?.length ? keys.map((key) => sourceName(key, pairs)) : undefined },
+    };
   }
 
   const { fileColumns, ...columns } = columnOptions(pairs, addedColumns(copySource));
   const load = defined({ ...behavior, ...written.load, ...read.load, ...columns, ...faultTolerance(activity) });
   return {
-    source: defined({ connection: from.store.connection.name, ...read.source, fileColumns }),
+    source: hasSource ? defined({ connection: from.store.connection.name, ...read.source, fileColumns }) : undefined,
     sink: { connection: to.store.connection.name, ...written.sink },
     load: Object.keys(load).length > 0 ? load : undefined,
   };

@@ -8,7 +8,7 @@ const FORMATS: Record<string, string> = { parquet: 'parquet', csv: 'csv', txt: '
 
 export interface TableSink {
   sink: Definition;
-  /** The sink's columns to upsert by. */
+  /** The sink's columns to upsert by; empty where the row does not say. */
   keys?: string[];
   /** The pre-copy script did nothing but empty the table, which a full load does by itself. */
   isEmptiedFirst: boolean;
@@ -49,7 +49,7 @@ function upsertKeys(settings: Fields): string[] | undefined {
   if (behavior !== 'upsert') settings.block('writeBehavior', 'is neither insert nor upsert');
   else if (keys.length === 0)
     upsert.block('keys', "is empty, which means the target's primary key. Name it in load.keys");
-  return keys.length > 0 ? keys : undefined;
+  return keys;
 }
 
 /** A target is a folder, so each file of Data Factory's becomes a folder of that name. */
@@ -67,5 +67,6 @@ export function fileSink(
   const extension = store.file?.slice(stem?.length).split('.')[1]?.toLowerCase() ?? '';
   const known = format ?? (Object.hasOwn(FORMATS, extension) ? FORMATS[extension] : undefined);
   if (known === undefined) object.report('fileName', 'names no format that is written here, so the target is Parquet');
-  return defined({ path: path || undefined, format: known ?? 'parquet' });
+  const csv = known === 'csv' && { delimiter: object.mark('columnDelimiter'), header: object.flag('firstRowAsHeader') };
+  return defined({ path: path || undefined, format: known ?? 'parquet', ...csv });
 }

@@ -77,14 +77,10 @@ export function fileSource(store: FileStore, object: Fields, settings: Fields, o
     settings.refuse(key, 'has no equivalent. With load.mode: incremental, each new file is loaded once');
   }
 
-  const character = (key: string) => {
-    const value = object.raw(key);
-    return typeof value === 'string' && value !== '' ? value : undefined;
-  };
   const csv = defined({
-    delimiter: character('columnDelimiter'),
-    quote: character('quoteChar'),
-    escape: character('escapeChar'),
+    delimiter: object.mark('columnDelimiter'),
+    quote: object.mark('quoteChar'),
+    escape: object.mark('escapeChar'),
     header: object.flag('firstRowAsHeader'),
     skipLines: Number(settings.text('skipLineCount') ?? 0) || undefined,
   });

@@ -31,9 +31,9 @@ export function loadBehavior(row: Fields, copySource: Fields, isFiles: boolean):
     return {};
   }
   if (column === undefined) {
-    if (!isFiles) settings.block('watermarkColumnName', 'is missing. Name the column in load.watermark');
-    else settings.report('dataLoadingBehavior', 'loads each new file once, starting with all that are there now');
-    return { mode: 'incremental' };
+    if (isFiles) settings.report('dataLoadingBehavior', 'loads each new file once, starting with all that are there');
+    else settings.block('watermarkColumnName', 'is missing. Name the column in load.watermark');
+    return defined({ mode: 'incremental', watermark: isFiles ? undefined : 'UNKNOWN' });
   }
 
   if (start === undefined) settings.report(START, 'is missing, so the first load copies every row');
