@@ -39,14 +39,15 @@ function remove(piece: Piece | undefined): void {
 }
 
 /**
- * Cuts a stream into scratch files of bounded size, each starting with `header`. The next one is filled while the
+ * Cuts a stream into scratch files of bounded size, each between `header` and `footer`. The next one is filled while the
  * caller works on the last. A stream without rows gives no piece.
  */
-export async function* spoolPieces(
+export async function* spoolPieces<C extends Chunk>(
   work: Workspace,
-  chunks: AsyncIterable<Chunk>,
+  chunks: AsyncIterable<C>,
   extension: string,
   header = '',
+  footer?: (chunks: Omit<C, 'data'>[]) => Buffer,
 ): AsyncGenerator<Piece> {
   const stream = chunks[Symbol.asyncIterator]();
   let stopped = false;
@@ -54,6 +55,7 @@ export async function* spoolPieces(
   async function fill(): Promise<Piece | undefined> {
     let piece: Piece | undefined;
     let file: number | undefined;
+    const written: C[] = [];
     try {
       while (!piece || piece.bytes < pieceLimit()) {
         const next = await stream.next();
@@ -63,7 +65,9 @@ export async function* spoolPieces(
         piece ??= { path: work.file(extension), rows: 0, bytes: 0, longestChunk: header.length };
         if (file === undefined) writeFileSync((file = openSync(piece.path, 'w')), header);
         append(piece, file, next.value);
+        if (footer) written.push({ ...next.value, data: '' });
       }
+      if (footer && file !== undefined) writeFileSync(file, footer(written));
       return piece;
     } catch (error) {
       remove(piece);
@@ -111,6 +115,6 @@ function append(piece: Piece, file: number, { data, rows }: Chunk): void {
 export function rowTooLarge(): Error {
   return permanentError(
     'ROW_TOO_LARGE',
-    `A row takes more than ${LARGEST_ROW / MB} MB as text, which is the limit. Leave out its largest column.`,
+    `A row takes more than ${LARGEST_ROW / MB} MB, which is the limit. Leave out its largest column.`,
   );
 }

@@ -1,9 +1,11 @@
+import fc from 'fast-check';
 import { postgresConnector } from '../../src/connectors/postgres';
 import { postgresBin, startPostgres } from '../support/postgres';
 import { describeWith } from '../support/tools';
 import { conformance } from './conformance';
+import { tableOn, write } from './harness';
 import { serverFaults } from './server-faults';
-import { failure, idsWhere, readText, sourceOf } from './support';
+import { failure, idsWhere, readText, sourceOf, work } from './support';
 import { POSTGRES_TYPES } from './types';
 
 const open = (connectionString) => postgresConnector({ connectionString }, { name: 'db' });
@@ -28,24 +30,88 @@ describeWith('PostgreSQL', postgresBin)('PostgreSQL', () => {
   const harness = { place: () => place, timestamp: { type: 'timestamp', digits: 6 }, types: POSTGRES_TYPES };
   conformance(harness);
 
-  const sql = {
-    rows: (count) => `SELECT id, repeat('x', 1000) AS text FROM generate_series(1, ${count}) AS id`,
-    sleep: 'SELECT pg_sleep(60) AS slept',
-    sleepers: "SELECT count(*) AS n FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
-  };
-  describe('faults', () => serverFaults(harness, { server: () => server, open, sql }));
-
   test('NaN in a decimal fails by name, and infinity cannot be a watermark', async () => {
     const query = "SELECT 1 AS id, CAST('NaN' AS numeric(5,2)) AS v, CAST('infinity' AS date) AS at";
     await expect(readText(sourceOf(place, { query }))).rejects.toThrow('The column "v" holds "NaN"');
+    expect(await readText(sourceOf(place, { query }), { setAside: true })).toEqual([]);
     await expect(sourceOf(place, { query }).bound('max', ['at'])).rejects.toMatchObject(
       failure('permanent', 'BAD_VALUE'),
     );
     expect(await idsWhere(sourceOf(place, { query }), 'at', '>', '2024-01-01T00:00:00.0000001Z')).toEqual([1]);
   });
 
+  test('random numerics of every size and scale, and times of every age, equal their own text', async () => {
+    const sizes = fc.sample(fc.tuple(fc.integer({ min: 1, max: 38 }), fc.nat()), { seed: 1, numRuns: 40 });
+    const numerics = [[18, 0], [19, 18], [38, 37], ...sizes].map(([precision, seed]) => {
+      const scale = seed % precision;
+      const digits = `left(translate(md5(n::text) || md5(n || 'a'), 'abcdef', '000999'), 1 + n % ${precision})`;
+      return `CAST(nullif(n % 3 - 1, 0) * CAST(${digits} || 'e-${scale}' AS numeric) AS numeric(${precision},${scale}))`;
+    });
+    const time = "timestamp '0001-01-01' + n * interval '12000 days 1:01:01.000007'";
+    const values = [...numerics, time, `CAST(${time} AS date)`];
+    const items = values.flatMap((value, at) => [`${value} AS v${at}`, `CAST(${value} AS text) AS t${at}`]);
+    const rows = await readText(sourceOf(place, { query: `SELECT ${items} FROM generate_series(1, 300) AS n` }));
+    expect(rows).toHaveLength(300);
+    for (const row of rows)
+      expect(row.filter((_value, at) => at % 2 === 0)).toEqual(row.filter((_value, at) => at % 2));
+  });
+
+  test('long rows, many rows and notices between them come through; an error after them fails the read', async () => {
+    await server.query(`CREATE FUNCTION noisy(n int) RETURNS int LANGUAGE plpgsql
+      AS $$ BEGIN IF n % 1000 = 0 THEN RAISE NOTICE 'at %', n; END IF; RETURN n; END $$`);
+    const text = "CASE WHEN n = 7 THEN repeat('é', 3000000) WHEN n % 5 > 0 THEN repeat('x', n % 200) END";
+    const query = `SELECT noisy(n) AS n, ${text} AS text FROM generate_series(1, 40000) AS n`;
+    const summary = 'CAST(count(text) AS int) AS texts, CAST(sum(n * CAST(length(text) AS bigint)) AS text) AS total';
+    const summaries = [];
+    for await (const batch of sourceOf(place, { query }).read({})) {
+      summaries.push(...(await work.rows(`SELECT ${summary} FROM (${batch.sql})`)));
+    }
+    expect(summaries).toEqual(await server.query(`SELECT ${summary} FROM (${query}) AS q`));
+    const failing = sourceOf(place, { query: 'SELECT 1 / (30000 - n) AS v FROM generate_series(1, 40000) AS n' });
+    await expect(readText(failing)).rejects.toMatchObject(failure('permanent', 'BAD_VALUE', 'division by zero'));
+  });
+
+  test('a row past the limit is refused', async () => {
+    const source = sourceOf(place, { query: "SELECT repeat(repeat('x', 1000), 68000) AS v" });
+    await expect(readText(source)).rejects.toMatchObject(failure('permanent', 'ROW_TOO_LARGE'));
+  });
+
+  test('a target that is dropped and created again starts over, and one restored with its rows does not', async () => {
+    const table = tableOn(harness);
+    await write(table.sink(), { kind: 'append' }, 'SELECT 1 AS id');
+    const recreate = (rows) =>
+      server.query(`CREATE TABLE copied AS TABLE ${table.name} LIMIT ${rows};
+      DROP TABLE ${table.name}; ALTER TABLE copied RENAME TO ${table.name}`);
+    await recreate(1);
+    expect(await table.sink().checkpoint()).toMatchObject({ sequence: 1 });
+    await recreate(0);
+    expect(await table.sink().checkpoint()).toBeUndefined();
+    expect(await write(table.sink(), { kind: 'append' }, 'SELECT 2 AS id')).toBe('committed');
+  });
+
+  test('identity columns are written, computed ones left alone, and NUL is refused by name', async () => {
+    const columns = {
+      id: 'int GENERATED ALWAYS AS IDENTITY',
+      twice: 'int GENERATED ALWAYS AS (id * 2) STORED',
+      name: 'text',
+    };
+    const table = await tableOn(harness).create(columns);
+    const upsert = (name) =>
+      write(table.sink(), { kind: 'upsert', keys: ['id'] }, `SELECT 7 AS id, 0 AS twice, ${name} AS name`);
+    for (const name of ["'a'", "'b'"]) await upsert(name);
+    await expect(upsert('chr(0)')).rejects.toMatchObject(failure('permanent', 'BAD_VALUE', '"name" holds a NUL'));
+    expect(await table.rows()).toEqual(['7|14|b']);
+  });
+
   test('an array is read as a list when source.types asks', async () => {
     const source = sourceOf(place, { query: `SELECT ARRAY['a,b', NULL] AS v`, types: { v: 'text[]' } });
     expect(await readText(source)).toEqual([["['a,b', NULL]"]]);
   });
+
+  const sql = {
+    rows: (count) => `SELECT id, repeat('x', 1000) AS text FROM generate_series(1, ${count}) AS id`,
+    sleep: 'SELECT pg_sleep(60) AS slept',
+    sleepers: "SELECT count(*) AS n FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
+  };
+  describe('faults', () => serverFaults(harness, { server: () => server, open, sql }));
 });

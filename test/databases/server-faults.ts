@@ -77,14 +77,6 @@ export function serverFaults(harness, { server, open, sql }) {
     expect(await to.rows()).toEqual(['1', '2', '3']);
   });
 
-  test('50 loads that read and write one database share the few connections that it allows', async () => {
-    const { copy } = copier(harness.place());
-    const loads = Array.from({ length: 50 }, () =>
-      copy({ source: { query: sql.rows(5) }, sink: { table: tableOn(harness).name } }),
-    );
-    expect((await Promise.all(loads)).map(({ rows }) => rows)).toEqual(Array(50).fill(5));
-  });
-
   test('a server that is down is transient, and a missing database is not', async () => {
     const read = (url) => readText(sourceOf(closeLater(open(url)), { query: 'SELECT 1 AS id' }));
     const { port, url } = server();
@@ -95,5 +87,14 @@ export function serverFaults(harness, { server, open, sql }) {
     const [, user, database] = /\/\/(\w+)@.*\/(\w+)$/.exec(url);
     expect(await read(`Server=127.0.0.1; Port=${port};User Id=${user};Database="${database}"`)).toEqual([['1']]);
     expect(await read(`host=127.0.0.1 port=${port} user=${user} dbname='${database}'`)).toEqual([['1']]);
+  });
+
+  // Last, because it leaves the server with no connection to spare.
+  test('50 loads that read and write one database share the few connections that it allows', async () => {
+    const { copy } = copier(harness.place());
+    const loads = Array.from({ length: 50 }, () =>
+      copy({ source: { query: sql.rows(5) }, sink: { table: tableOn(harness).name } }),
+    );
+    expect((await Promise.all(loads)).map(({ rows }) => rows)).toEqual(Array(50).fill(5));
   });
 }

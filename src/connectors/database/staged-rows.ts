@@ -23,7 +23,9 @@ export interface StagedRows {
   from: string;
   /** As counted when they were loaded. */
   count: number;
+  /** Those that can be written. */
   pairs: Pair[];
+  allPairs: Pair[];
 }
 
 function unionOf(sources: string[]): string {
@@ -61,10 +63,11 @@ export function stagedRows(
     from: `${unionOf(staging.tables.map((table) => quoteTable(dialect, table)))} AS r`,
     count: staging.count,
     pairs: pairs.filter(({ into }) => into.generated !== 'computed'),
+    allPairs: pairs,
   };
 }
 
-export function pairNamed({ pairs }: StagedRows, name: string, setting: string): Pair {
-  const named = pairs.map((pair) => ({ ...pair.column, pair }));
+export function pairNamed({ allPairs }: StagedRows, name: string, setting: string): Pair {
+  const named = allPairs.map((pair) => ({ ...pair.column, pair }));
   return requireColumn(named, name, setting).pair;
 }

@@ -1,47 +1,100 @@
 import { Readable } from 'node:stream';
-import type { Client, Connection, Submittable } from 'pg';
-import { type Chunk, CHUNK_BYTES } from '../../duck/spool';
+import type { Client, Connection } from 'pg';
+import type { SpoolField } from '../../duck/spool-fields';
+import { GROUP_BYTES, GROUP_ROWS, type RowGroup } from '../../duck/spool-parquet';
+import { LARGEST_ROW, rowTooLarge } from '../../duck/spool-pieces';
+import { BinaryRows } from './binary-rows';
+
+const [COPY_DATA, COPY_DONE, ERROR] = Buffer.from('dcE');
+/** A message starts with its type and its length. */
+const MESSAGE_HEADER = 5;
+/** The first row follows a signature, flags and the length of an extension that is always empty. */
+const FILE_HEADER = 19;
+
+// An imported name is a getter once compiled, which shows when it is read for every row.
+const [MOST_ROWS, MOST_BYTES, LARGEST_MESSAGE] = [GROUP_ROWS, GROUP_BYTES, LARGEST_ROW];
+
+type Listener = (data: Buffer) => void;
 
 /**
- * Runs `COPY ... TO STDOUT`, and gives its output in chunks of whole rows. PostgreSQL sends each row as one message,
- * so rows are counted and kept whole without scanning their text. The socket is paused while the reader is behind.
+ * Takes COPY's rows straight from the socket's buffers, and passes every other message on to `pg`, which would make
+ * two objects and an event of each row. The server sends each row as one message.
  */
-export function copyOut(client: Client, statement: string): AsyncIterable<Chunk> {
+export function rowSplitter(onRow: (input: Buffer, view: DataView, at: number) => void, passOn: Listener): Listener {
+  let waiting: Buffer[] = [];
+  let [waitingBytes, neededBytes, skipped, isDone] = [0, MESSAGE_HEADER, FILE_HEADER, false];
+
+  return (data) => {
+    if (isDone) return passOn(data);
+    waiting.push(data);
+    if ((waitingBytes += data.length) < neededBytes) return;
+    const input = waiting.length === 1 ? data : Buffer.concat(waiting);
+    const view = new DataView(input.buffer, input.byteOffset, input.length);
+    let at = 0;
+    for (neededBytes = MESSAGE_HEADER; at + MESSAGE_HEADER <= input.length;) {
+      const type = input[at];
+      if ((isDone = type === COPY_DONE || type === ERROR)) return passOn(input.subarray(at));
+      const size = 1 + view.getInt32(at + 1);
+      if (size > LARGEST_MESSAGE) throw rowTooLarge();
+      if (at + size > input.length) {
+        neededBytes = size;
+        break;
+      }
+      if (type === COPY_DATA) {
+        // A row starts with its number of fields, which is -1 after the last row.
+        const row = at + MESSAGE_HEADER + skipped;
+        if (view.getInt16(row) >= 0) onRow(input, view, row + 2);
+        skipped = 0;
+      } else passOn(input.subarray(at, at + size));
+      at += size;
+    }
+    waiting = at < input.length ? [input.subarray(at)] : [];
+    waitingBytes = input.length - at;
+  };
+}
+
+/** Runs a binary `COPY ... TO STDOUT` of `fields`. The socket is paused while the reader is behind. */
+export function copyOut(client: Client, statement: string, fields: readonly SpoolField[]): AsyncIterable<RowGroup> {
   const socket = client.connection.stream;
-  const chunks = new Readable({ objectMode: true, highWaterMark: 2, read: () => socket.resume() });
-  let buffer = Buffer.allocUnsafe(16 * 1024);
-  let [used, rows] = [0, 0];
+  const [pgListener] = socket.listeners('data') as [Listener];
+  const groups = new Readable({ objectMode: true, highWaterMark: 1, read: () => socket.resume() });
+  // The iterator raises the error. Without a listener, one that came before the first read would end the process.
+  groups.on('error', () => undefined);
 
-  function flush(): void {
-    if (rows > 0 && !chunks.push({ data: buffer.subarray(0, used), rows } satisfies Chunk)) socket.pause();
-    [used, rows] = [0, 0];
+  const rows = new BinaryRows(fields);
+  const split = rowSplitter((input, view, at) => {
+    rows.add(input, view, at);
+    if ((rows.rows === MOST_ROWS || rows.bytes >= MOST_BYTES) && !groups.push(rows.take())) socket.pause();
+  }, pgListener);
+
+  function onData(data: Buffer): void {
+    try {
+      split(data);
+    } catch (error) {
+      // The rest of the stream cannot be followed, and the failed read's session is closed.
+      socket.off('data', onData).pause();
+      groups.destroy(error as Error);
+    }
   }
+  const handBack = () => socket.off('data', onData).off('data', pgListener).on('data', pgListener).resume();
 
-  const handlers = {
+  const query = {
     submit(connection: Connection) {
+      socket.off('data', pgListener).on('data', onData);
       connection.query(statement);
     },
-    handleCopyData({ chunk }: { chunk: Buffer }) {
-      if (used + chunk.length > buffer.length) {
-        flush();
-        buffer = Buffer.allocUnsafe(Math.max(CHUNK_BYTES, chunk.length));
-      }
-      buffer.set(chunk, used);
-      used += chunk.length;
-      rows++;
+    handleCommandComplete() {
+      if (rows.rows > 0) groups.push(rows.take());
     },
-    handleCommandComplete: flush,
     handleReadyForQuery() {
-      chunks.push(null);
-      socket.resume();
+      handBack();
+      groups.push(null);
     },
     handleError(error: Error) {
-      chunks.destroy(error);
-      socket.resume();
+      handBack();
+      groups.destroy(error);
     },
   };
-  // The iterator raises the error. Without a listener, one that came before the first read would end the process.
-  chunks.on('error', () => undefined);
-  client.query(handlers as Submittable);
-  return chunks;
+  client.query(query);
+  return groups;
 }

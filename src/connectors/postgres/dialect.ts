@@ -4,7 +4,7 @@ import { type Comparison, type Dialect, quoteTable } from '../database/dialect';
 import { atPrecision, parseMoment, requireNumber } from '../database/moment';
 import { bound, type Sql, sql } from '../database/sql';
 import { standardSql } from '../database/standard-sql';
-import { isNestedType, isNumberType, roundingReason, roundingScale } from '../database/type-kinds';
+import { isNumberType, roundingReason, roundingScale } from '../database/type-kinds';
 import { duckTypeOf, maxLengthOf, nativeTypeFor, POSTGRES } from './types';
 
 const LONGEST_NAME = 63;
@@ -55,10 +55,8 @@ export const postgresDialect: Dialect = {
   namesKeepCase: true,
   lexis: { dollarQuotes: true, nestedComments: true },
 
-  selectItem(column, expression) {
-    if (isNestedType(column.type) && column.native?.type.endsWith('[]')) return `to_json(${expression})`;
-    return column.native?.type === 'money' ? comparable(column, expression) : expression;
-  },
+  // The driver converts values itself, around the whole SELECT.
+  selectItem: (_column, expression) => expression,
   comparable,
   compare,
   boundText: (_column, end, expression) => `CAST(${end}(${expression}) AS text)`,

@@ -6,7 +6,8 @@ import { Client, type ClientConfig, type QueryArrayResult } from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
 import type { Batch } from '../../duck/batch';
 import { quoteText } from '../../duck/quote';
-import { CHUNK_BYTES, spoolCsv } from '../../duck/spool';
+import { CHUNK_BYTES } from '../../duck/spool';
+import { spoolRowGroups } from '../../duck/spool-parquet';
 import type { Workspace } from '../../duck/workspace';
 import type { Column } from '../../model/column';
 import { quoteTable, type TableName } from '../database/dialect';
@@ -16,7 +17,7 @@ import { isolationSql } from '../database/standard-sql';
 import { type Catalogue, listTables } from './catalogue';
 import { copyOut } from './copy-out';
 import { postgresDialect, quoteLiteral } from './dialect';
-import { copyValue, fieldOf } from './values';
+import { copyValue, wireOf } from './values';
 
 /** Values travel as text, so their spelling must not depend on the server's or the role's settings. */
 const SETTINGS = `SET client_encoding = 'UTF8'; SET DateStyle = 'ISO'; SET IntervalStyle = 'postgres';
@@ -61,10 +62,15 @@ export class PostgresSession implements Session {
   readonly query = async (statement: Sql): Promise<TextRow[]> => (await this.execute(statement)).rows;
 
   async *read(select: Sql, columns: readonly Column[], { work, setAside }: ReadOptions): AsyncGenerator<Batch> {
+    const wires = columns.map((column, at) => wireOf(column, `c${at}`, setAside));
+    const names = columns.map((_column, at) => `c${at}`).join(', ');
+    const items = wires.map((wire) => wire.select).join(', ');
+    const copy = sql`COPY (SELECT ${items} FROM (${select}) AS copied (${names})) TO STDOUT (FORMAT binary)`;
     // COPY takes no parameters, so values go in as constants, which PostgreSQL types in the same way.
-    const { text } = render(sql`COPY (${select}) TO STDOUT (FORMAT csv)`, (_position, value) => quoteLiteral(value));
+    const { text } = render(copy, (_position, value) => quoteLiteral(value));
+    const fields = wires.map((wire) => wire.field);
     this.isBusy = true;
-    yield* spoolCsv(work, copyOut(this.client, text), columns.map(fieldOf), { setAside });
+    yield* spoolRowGroups(work, copyOut(this.client, text, fields), fields, { setAside });
     this.isBusy = false;
   }
 

@@ -1,24 +1,47 @@
 import { quoteName, quoteText } from '../../duck/quote';
 import type { SpoolField } from '../../duck/spool';
-import { type Column, decimalOf, isTemporalType } from '../../model/column';
+import { type Column, decimalOf } from '../../model/column';
 import { isNestedType } from '../database/type-kinds';
 import { duckTypeOf } from './types';
 
-/** How a column of COPY's output becomes a DuckDB value. */
-export function fieldOf({ name, type, native }: Column): SpoolField {
-  const nativeType = native?.type ?? '';
-  if (type === 'BLOB' && nativeType === 'bytea') return { name, type, decode: (text) => `unhex(${text}[3:])` };
-  if (isNestedType(type)) return { name, type, decode: (text) => `TRY(CAST(CAST(${text} AS JSON) AS ${type}))` };
-  if (type !== duckTypeOf(nativeType) || nativeType === 'money') return { name, type };
-  // NaN is the one value of a numeric that a decimal of the same size lacks.
-  if (decimalOf(type)) return { name, type, decode: (text) => `TRY_CAST(${text} AS ${type})` };
-  if (isTemporalType(type)) return { name, type, decode: (text) => `TRY_CAST(${withEra(text)} AS ${type})` };
-  return { name, type, isTrusted: true };
+/** How a column travels: the item that COPY selects, and the field that it arrives as. */
+export interface Wire {
+  select: string;
+  field: SpoolField;
 }
 
-/** DuckDB wants the era after the date, and ignores it at the end. */
-const withEra = (text: string) =>
-  `CASE WHEN suffix(${text}, ' BC') THEN regexp_replace(${text}, '^(\\S+)(.*) BC$', '\\1 (BC)\\2') ELSE ${text} END`;
+/** Types whose binary form is their text. */
+const SENT_AS_TEXT = /^(character( varying)?(\(\d+\))?|bpchar|json)$/;
+
+/**
+ * A value travels in binary where DuckDB has its type, and otherwise as PostgreSQL's own text. So does a decimal
+ * under `setAside`, since it may be NaN.
+ */
+export function wireOf({ name, type, native }: Column, value: string, setAside = false): Wire {
+  const nativeType = native?.type ?? 'text';
+  const isPlain = type === duckTypeOf(nativeType) && nativeType !== 'money' && !(setAside && decimalOf(type));
+  if (isPlain && type !== 'VARCHAR') {
+    return {
+      select: nativeType === 'oid' ? `CAST(${value} AS bigint)` : value,
+      field: { name, type, isTrusted: true },
+    };
+  }
+  if (isNestedType(type)) {
+    const decode = (text: string) => `TRY(CAST(CAST(${text} AS JSON) AS ${type}))`;
+    return {
+      select: nativeType.endsWith('[]') ? `to_json(${value})` : textOf(nativeType, value),
+      field: { name, type, decode },
+    };
+  }
+  return { select: textOf(nativeType, value), field: { name, type } };
+}
+
+function textOf(nativeType: string, value: string): string {
+  if (SENT_AS_TEXT.test(nativeType)) return value;
+  if (nativeType === 'money') return `CAST(CAST(${value} AS numeric) AS text)`;
+  // The cast of an inet adds a mask that its own text leaves out.
+  return nativeType === 'inet' ? `abbrev(${value})` : `CAST(${value} AS text)`;
+}
 
 /** A DuckDB column as COPY takes it. */
 export function copyValue({ name, type }: Column): string {

@@ -1,0 +1,148 @@
+import { misfitWords, type SpoolField } from '../../duck/spool-fields';
+import { isShortDecimal, Page, type RowGroup, rowGroupOf } from '../../duck/spool-parquet';
+import { decimalOf, TIMESTAMPTZ } from '../../model/column';
+import { permanentError } from '../../model/failure';
+import { NumericReader } from './binary-numeric';
+
+const enum Kind {
+  Bytes,
+  Boolean,
+  Int16,
+  Word32,
+  Word64,
+  Date,
+  Timestamp,
+  Uuid,
+  Numeric,
+}
+
+const KINDS: Record<string, Kind> = {
+  BOOLEAN: Kind.Boolean,
+  SMALLINT: Kind.Int16,
+  INTEGER: Kind.Word32,
+  FLOAT: Kind.Word32,
+  BIGINT: Kind.Word64,
+  DOUBLE: Kind.Word64,
+  TIME: Kind.Word64,
+  DATE: Kind.Date,
+  TIMESTAMP: Kind.Timestamp,
+  [TIMESTAMPTZ]: Kind.Timestamp,
+  UUID: Kind.Uuid,
+};
+
+/** PostgreSQL counts from 2000 and Parquet from 1970. The microseconds between them are kept as two 32-bit halves. */
+const EPOCH_DAYS = 10_957;
+const EPOCH_HIGH = 0x35d01;
+const EPOCH_LOW = 0x3b37e000;
+const MOST = 0x7fffffff;
+const LEAST = -0x80000000;
+
+/** Up to this size a loop copies faster than a call into the runtime. */
+const SHORT_BYTES = 96;
+
+interface Target {
+  field: SpoolField;
+  kind: Kind;
+  page: Page;
+  numeric?: NumericReader;
+}
+
+/** Turns the rows of a binary COPY into Parquet pages. Values move as 32-bit words, so none is ever rounded. */
+export class BinaryRows {
+  rows = 0;
+  bytes = 0;
+  private readonly targets: Target[];
+
+  constructor(fields: readonly SpoolField[]) {
+    this.targets = fields.map((field) => {
+      const decimal = field.isTrusted ? decimalOf(field.type) : undefined;
+      const numeric = decimal && new NumericReader(decimal.scale, isShortDecimal(decimal.precision));
+      const kind = numeric ? Kind.Numeric : ((field.isTrusted ? KINDS[field.type] : undefined) ?? Kind.Bytes);
+      return { field, kind, page: new Page(), numeric };
+    });
+  }
+
+  /** Adds the row whose first field starts at `start`. `input` and `view` are the same bytes. */
+  add(input: Buffer, view: DataView, start: number): void {
+    let at = start;
+    for (const target of this.targets) {
+      const size = view.getInt32(at);
+      at += 4;
+      if (size < 0) continue;
+      if (target.kind === Kind.Bytes) addBytes(target.page, this.rows, input, view, at, size);
+      else addFixed(target, this.rows, view, at);
+      at += size;
+    }
+    this.rows++;
+    this.bytes += at - start;
+  }
+
+  take(): RowGroup {
+    const group = rowGroupOf(
+      this.targets.map(({ page }) => page),
+      this.rows,
+    );
+    this.rows = this.bytes = 0;
+    return group;
+  }
+}
+
+function addBytes(page: Page, row: number, input: Buffer, view: DataView, at: number, size: number): void {
+  const to = page.add(row, size + 4) + 4;
+  const output = page.view;
+  output.setInt32(to - 4, size, true);
+  if (size > SHORT_BYTES) {
+    page.bytes.set(new Uint8Array(input.buffer, input.byteOffset + at, size), to);
+    return;
+  }
+  let done = 0;
+  for (; done + 4 <= size; done += 4) output.setInt32(to + done, view.getInt32(at + done, true), true);
+  for (; done < size; done++) output.setUint8(to + done, view.getUint8(at + done));
+}
+
+function addFixed({ field, kind, page, numeric }: Target, row: number, view: DataView, at: number): void {
+  switch (kind) {
+    case Kind.Boolean:
+      return add32(page, row, view.getUint8(at));
+    case Kind.Int16:
+      return add32(page, row, view.getInt16(at));
+    case Kind.Word32:
+      return add32(page, row, view.getInt32(at));
+    case Kind.Word64:
+      return add64(page, row, view.getInt32(at), view.getInt32(at + 4));
+    case Kind.Date: {
+      // The extremes are the infinities. DuckDB's negative one is the negation of its positive one.
+      const days = view.getInt32(at);
+      return add32(page, row, days === MOST ? MOST : days === LEAST ? -MOST : days + EPOCH_DAYS);
+    }
+    case Kind.Timestamp: {
+      const high = view.getInt32(at);
+      if (high === MOST) return add64(page, row, MOST, -1);
+      if (high === LEAST) return add64(page, row, LEAST, 1);
+      const low = view.getUint32(at + 4) + EPOCH_LOW;
+      if (high >= MOST - EPOCH_HIGH - 1) throw misfit(field, 'a time after the year 294,246');
+      return add64(page, row, high + EPOCH_HIGH + (low > 0xffffffff ? 1 : 0), low | 0);
+    }
+    case Kind.Uuid: {
+      const to = page.add(row, 16);
+      for (let done = 0; done < 16; done += 4) page.view.setInt32(to + done, view.getInt32(at + done, true), true);
+      return;
+    }
+    default:
+      if (!numeric?.add(page, row, view, at)) throw misfit(field, 'NaN');
+  }
+}
+
+function add32(page: Page, row: number, value: number): void {
+  const to = page.add(row, 4);
+  page.view.setInt32(to, value, true);
+}
+
+function add64(page: Page, row: number, high: number, low: number): void {
+  const to = page.add(row, 8);
+  page.view.setInt32(to, low, true);
+  page.view.setInt32(to + 4, high, true);
+}
+
+const misfit = ({ name, type }: SpoolField, value: string) =>
+  permanentError('BAD_VALUE', misfitWords(name, type).join(value));
