@@ -41,7 +41,7 @@ export const isShortDecimal = (precision: number): boolean => precision <= 18;
 function elementOf({ type, isTrusted }: SpoolField): SchemaElement {
   const decimal = isTrusted ? decimalOf(type) : undefined;
   if (!decimal) return (isTrusted ? ELEMENTS[type] : undefined) ?? TEXT;
-  const storage = isShortDecimal(decimal.precision) ? { 1: INT64 } : { 1: FIXED, 2: i32(16) };
+  const storage: SchemaElement = isShortDecimal(decimal.precision) ? { 1: INT64 } : { 1: FIXED, 2: i32(16) };
   return { ...storage, 6: i32(5), 7: i32(decimal.scale), 8: i32(decimal.precision) };
 }
 

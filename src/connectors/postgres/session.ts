@@ -41,7 +41,7 @@ export class PostgresSession implements Session {
   }
 
   static async connect(config: ClientConfig, catalogue: Catalogue): Promise<Session> {
-    const session = new PostgresSession(new Client({ ...config, types: asText } as ClientConfig), catalogue);
+    const session = new PostgresSession(new Client({ ...config, types: asText }), catalogue);
     const timer = setTimeout(() => void session.close(), config.connectionTimeoutMillis);
     try {
       await session.client.connect();

@@ -7,8 +7,6 @@ import { duckTypeOf, SQLITE } from './types';
 
 type Query = (statement: Sql) => Promise<TextRow[]>;
 
-const { quoteName } = sqliteDialect;
-
 export const columnOf = (name: string, declared: string): Column => ({
   name,
   type: duckTypeOf(declared) ?? 'VARCHAR',
@@ -57,7 +55,7 @@ export async function typedByValues<C extends Column>(query: Query, columns: C[]
   const untyped = columns.filter((column) => duckTypeOf(column.native?.type ?? '') === undefined);
   if (untyped.length === 0) return columns;
   const classes = untyped.map(({ name }) => {
-    const value = quoteName(name);
+    const value = sqliteDialect.quoteName(name);
     return `group_concat(DISTINCT CASE WHEN typeof(${value}) <> 'integer' THEN nullif(typeof(${value}), 'null')
       WHEN ${value} BETWEEN -9007199254740992 AND 9007199254740992 THEN 'small' ELSE 'large' END)`;
   });
