@@ -1,6 +1,6 @@
 import { configError, messageOf } from '../../model/failure';
 
-const PIECE = /"(?:[^"\\]+|\\[^])*(?:"|\\?$)|-?\d[\d.eE+-]*|,\s*[\]}]|\/\/.*|\u00a0/g;
+const PIECE = /"(?:[^"\\]+|\\[^])*(?:"|\\?$)|-?\d[\d.eE+-]*|,(?=\s*[\]}])|\/\/.*|\u00a0/g;
 
 /**
  * JSON as people leave it after editing a control table: with trailing commas, comments, pasted spaces, and line
@@ -20,8 +20,7 @@ export function parseLenientJson(text: string, what: string): unknown {
 }
 
 function mend(piece: string): string {
-  if (piece.startsWith('//') || piece === '\u00a0') return ' ';
-  if (piece.startsWith(',')) return piece.slice(1);
+  if (piece === ',' || piece.startsWith('//') || piece === '\u00a0') return ' ';
   if (piece.startsWith('"')) return piece.replace(/\p{Cc}/gu, (character) => JSON.stringify(character).slice(1, -1));
   return String(Number(piece)) === piece && Math.abs(Number(piece)) <= Number.MAX_SAFE_INTEGER ? piece : `"${piece}"`;
 }

@@ -140,7 +140,8 @@ function schedulingOf(row: Fields) {
 
 function integerOf(row: Fields, ...names: string[]): number | undefined {
   const text = row.text(...names);
-  if (text === undefined || /^-?\d{1,15}(\.0*)?$/.test(text)) return text === undefined ? undefined : Number(text);
+  if (text === undefined) return undefined;
+  if (Number.isSafeInteger(Number(text))) return Number(text);
   row.report(names[0] ?? '', 'is not a whole number');
   return undefined;
 }
