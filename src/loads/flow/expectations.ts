@@ -1,5 +1,5 @@
 import type { Batch } from '../../duck/batch';
-import { quoteNames, quoteText } from '../../duck/quote';
+import { quoteName, quoteNames, quoteText } from '../../duck/quote';
 import type { Workspace } from '../../duck/workspace';
 import type { Column } from '../../model/column';
 import { permanentError } from '../../model/failure';
@@ -32,6 +32,8 @@ export class Expectations {
     private readonly work: Workspace,
     rules: readonly Rule[],
     private readonly columns: Column[],
+    /** Rows with a value in this column are counted as `rescued`. */
+    private readonly rescuedColumn?: string,
   ) {
     this.table = work.tempName('tested');
     this.quarantined = new Spool(work, [...columnsBesides(columns, [ERROR_COLUMN]), ERROR_COLUMN]);
@@ -55,15 +57,17 @@ export class Expectations {
 
   /** The rows of a batch that go on to the target. Each rule is evaluated once, so no row can be in both or neither. */
   async keep(batch: Batch): Promise<Batch> {
-    if (this.tests.length === 0) return { sql: batch.sql, rows: batch.rows };
+    if (this.tests.length === 0 && this.rescuedColumn === undefined) return { sql: batch.sql, rows: batch.rows };
     await this.work.run(`CREATE OR REPLACE TEMP TABLE ${this.table} AS ${this.testedSql(batch.sql)}`);
     const dropped = any(this.flagsOf('drop'));
     const matched = `(${this.flagsOf('quarantine').join(' AND ') || 'false'})`;
-    const conditions = ['true', dropped, any([dropped, matched]), ...this.tests.map(({ flag }) => flag)];
+    const rescued = this.rescuedColumn === undefined ? 'false' : `${quoteName(this.rescuedColumn)} IS NOT NULL`;
+    const conditions = ['true', rescued, dropped, any([dropped, matched]), ...this.tests.map(({ flag }) => flag)];
     const [found] = await this.work.rows<{ n: number[] }>(
       `SELECT [${conditions.map((condition) => `count(*) FILTER (${condition})`).join(', ')}] AS n FROM ${this.table}`,
     );
-    const [rows = 0, droppedRows = 0, badRows = 0, ...failures] = found?.n ?? [];
+    const [rows = 0, rescuedRows = 0, droppedRows = 0, badRows = 0, ...failures] = found?.n ?? [];
+    if (rescuedRows > 0) this.counts.rescued = (this.counts.rescued ?? 0) + rescuedRows;
     this.count(rows, failures);
     if (badRows > 0) await this.quarantined.add(this.badRowsSql(any([dropped, matched]), matched));
     return {

@@ -10,9 +10,9 @@ import { formatOf, openIntake, positionOf } from './intake';
 import { deliver } from './outbox';
 import { needsRefresh } from './problems';
 import { describePositions, type FlowState, stateOf, storedState } from './state';
-import { openStep } from './step';
+import { openStep, WrongGuess } from './step';
 import { StepFiles } from './step-files';
-import { openSink, storeAt } from './target';
+import { openSink, openTable, storeAt } from './target';
 
 const MAX_RACES = 5;
 
@@ -67,16 +67,28 @@ export class TableAtCheckpoint {
 
   /** Loads what is new in one commit. Undefined when another attempt committed first, and this one changed nothing. */
   async advance(context: StepContext): Promise<Loaded | undefined> {
+    try {
+      // With one source and no transformation, the step sees every value that a guessed type fails.
+      return await this.commitStep(context, this.spec.layer === 'bronze' && this.spec.inputs.length === 1);
+    } catch (error) {
+      if (!(error instanceof WrongGuess)) throw error;
+      return this.commitStep(context, false);
+    }
+  }
+
+  private async commitStep(context: StepContext, mayGuess: boolean): Promise<Loaded | undefined> {
     const { spec, state, sink } = this;
     const sequence = this.sequence + 1;
     const objection = this.objection();
     if (objection) throw objection;
-    const intake = await openIntake(spec, state.positions, context);
+    const intake = await openIntake(spec, state.positions, { ...context, mayGuess });
     const [before, after] = [describePositions(state.positions), describePositions(intake.positions)];
     const idle: Loaded = { kind: 'loaded', rows: 0, bytes: 0, before, after: before };
     const existing = await sink.columns();
     // A table whose columns are known is created before it has rows, so that what reads it need not wait for them.
     if (!intake.hasNews && !state.startsOver && (existing || intake.columns.length === 0)) return idle;
+
+    if (existing && !this.checkpoint) await this.noteOthersRows();
 
     const draft = this.files.draft(sequence);
     const { write, staged, effects } = await draft.discardingOnFailure(async () => {
@@ -109,6 +121,15 @@ export class TableAtCheckpoint {
     }
     await this.settle(next, sequence);
     return result;
+  }
+
+  /** Rows that another writer left cannot be replayed, and may be the very rows that this flow is about to load. */
+  private async noteOthersRows(): Promise<void> {
+    const { files, store } = await openTable(this.spec.target.location, this.context);
+    if (files.length === 0) return;
+    const found = `${store.location} holds rows that this flow did not write`;
+    if (this.spec.cdc) throw needsRefresh(found);
+    this.context.warn(`${found}. The flow starts from the beginning of its source all the same.`);
   }
 
   /** Forgets every position. The rows stay until the next load replaces them. False when overtaken. */

@@ -3,7 +3,7 @@ import type { Batch } from '../../duck/batch';
 import type { Column } from '../../model/column';
 import type { FlowInput, FlowSpec } from '../../model/flow-spec';
 import type { FlowContext } from './context';
-import type { Feed } from './feeds/feed';
+import type { Feed, FeedContext } from './feeds/feed';
 import { openFeed } from './feeds/open';
 import { conform } from './relation';
 import { needsRefresh } from './problems';
@@ -26,7 +26,7 @@ export const positionOf = ({ name }: FlowInput, positions: FlowState['positions'
 export async function openIntake(
   spec: FlowSpec,
   stored: FlowState['positions'],
-  context: FlowContext,
+  context: FlowContext & Pick<FeedContext, 'mayGuess'>,
 ): Promise<Intake> {
   const moved = new Map<string, Position>();
   const feeds: Feed[] = [];

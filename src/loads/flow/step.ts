@@ -16,6 +16,9 @@ import { Spool } from './spool';
 import type { FlowState, Parcel } from './state';
 import type { Draft } from './step-files';
 
+/** Ends a step whose columns' types were guessed from too few rows. */
+export class WrongGuess extends Error {}
+
 export interface StepInput {
   spec: FlowSpec;
   intake: Intake;
@@ -60,7 +63,12 @@ export async function openStep(input: StepInput): Promise<Step> {
   }
 
   const sinks = await openSinks(input, rows.columns);
-  const expectations = new Expectations(work, spec.rules, rows.columns);
+  const expectations = new Expectations(
+    work,
+    spec.rules,
+    rows.columns,
+    spec.transform ? undefined : intake.rescuedColumn,
+  );
   let [read, malformed] = [0, 0];
   const kept = mapBatches(rows.batches, async (batch) => {
     if (!intake.news) await sinks.add(batch);
@@ -68,7 +76,10 @@ export async function openStep(input: StepInput): Promise<Step> {
       await expectations.quarantined.add(malformedSql(batch.rejected.sql, intake, expectations.quarantined.columns));
     malformed += batch.rejected?.rows ?? 0;
     context.progress((read += batch.rows));
-    return expectations.keep(batch);
+    // A wrong guess can be why a rule fails, so it is looked at either way.
+    return expectations.keep(batch).finally(() => {
+      if (intake.isGuess && expectations.counts.rescued) throw new WrongGuess();
+    });
   });
   const capture =
     spec.cdc &&
@@ -79,6 +90,11 @@ export async function openStep(input: StepInput): Promise<Step> {
       await sinks.addAll(await transform({ ...intake, batches: intake.news }));
     const { quarantined } = expectations;
     for (const warning of expectations.warnings()) context.warn(warning);
+    const { rescued } = expectations.counts;
+    if (rescued)
+      context.warn(
+        `${rescued} of the rows have fields that do not fit the schema. They are in ${intake.rescuedColumn}.`,
+      );
     if (malformed > 0) context.warn(`${malformed} malformed records went to ${spec.quarantine.table}.`);
     const outbox =
       quarantined.rows > 0 || clearsQuarantine

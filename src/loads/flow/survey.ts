@@ -116,7 +116,7 @@ export class Survey {
     try {
       const position = positionOf(input, state.positions);
       const at = position?.format === formatOf(input) ? position.at : undefined;
-      const feed = await openFeed(source, at, { ...context, spec, known });
+      const feed = await openFeed(source, at, { ...context, spec, known, mayGuess: true });
       if (source.kind === 'shared')
         return feed && tracedTo({ connection: 'sharing', table: source.table }, feed.columns);
       if (at === undefined && !feed?.next) context.warn(`There is no file yet at ${source.address}.`);

@@ -43,7 +43,7 @@ export function unify(values: readonly Value[]): { values: Value[]; type: Type }
   return { values: values.map((value) => cast(value, type)), type };
 }
 
-/** The two sides of a comparison, in one type. A string takes the other side's type, so '0.5' > 0 compares 0 with 0. */
+/** The two sides of a comparison, in one type. A string takes the other side's type. */
 export function comparable(left: Value, right: Value): [string, string] {
   const type = comparedAs(left.type, right.type) ?? comparedAs(right.type, left.type);
   if (type) return [cast(left, type).sql, cast(right, type).sql];
@@ -53,6 +53,8 @@ export function comparable(left: Value, right: Value): [string, string] {
 }
 
 function comparedAs(a: Type, b: Type): Type | undefined {
+  // Spark 3 cuts the string's fraction off here, so that '0.5' > 0 is false and a rule would drop a good row.
+  if (a.kind === 'string' && isIntegral(b)) return b.kind === 'bigint' ? decimal(38, 18) : T.double;
   if (a.kind === 'string' && !isNested(b) && b.kind !== 'null') return b.kind === 'decimal' ? T.double : b;
   return a.kind === 'boolean' && isNumeric(b) ? b : undefined;
 }

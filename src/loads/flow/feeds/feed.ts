@@ -27,14 +27,17 @@ export interface Feed extends Rows {
   restates?: boolean;
   /** Of a whole read that restates, the rows that are really new, where they can be told apart. */
   news?: AsyncIterable<Batch>;
-  /** The column that takes the text of a malformed record. */
+  /** The column that holds what did not fit the others. */
   rescuedColumn?: string;
+  /** Some types are a guess. If anything is rescued, the feed must be opened again without guessing. */
+  isGuess?: boolean;
 }
 
 export interface FeedContext extends FlowContext {
   spec: FlowSpec;
   /** The columns of the flow's earlier inputs, whose types an untyped input follows. */
   known: readonly Column[];
+  mayGuess?: boolean;
 }
 
 /** Opens an input at a position. Undefined when it has nothing, not even columns. */

@@ -3,7 +3,7 @@ import type { FileReader } from '../../../connectors/files/open-file';
 import { openChoice, settleNotations, type TypedColumn } from '../../../connectors/files/values/evidence';
 import type { Batch } from '../../../duck/batch';
 import { quoteName, quoteText } from '../../../duck/quote';
-import { type Column, findColumn, TIMESTAMPTZ } from '../../../model/column';
+import { type Column, findColumn, isTemporalType, TIMESTAMPTZ } from '../../../model/column';
 import { METADATA_FIELDS, type MetadataField } from '../../../model/flow-options';
 import type { FilesSource } from '../../../model/flow-spec';
 import type { Store, StoredFile } from '../../../storage/store';
@@ -11,7 +11,10 @@ import { coalesce } from '../coalesce';
 import { column, columnsBesides } from '../relation';
 import type { FeedContext } from './feed';
 import type { FileSchema } from './file-schema';
-import { misfitSql, RECORD, rescuedSql, valueSql } from './rescue';
+import { isJson, misfitSql, RECORD, rescuedSql, valueSql } from './rescue';
+
+/** How many of a batch's first rows show whether its numbers and dates are spelt plainly. */
+const GLANCE_ROWS = 5000;
 
 const METADATA_TYPES: Record<MetadataField, string> = {
   file_path: 'VARCHAR',
@@ -24,7 +27,6 @@ const METADATA_STRUCT = `STRUCT(${METADATA_FIELDS.map((field) => `${field} ${MET
 /** Files as rows of a schema's columns, then the rescued data, then the facts about the file that were asked for. */
 export class FileRows {
   readonly columns: Column[];
-  private readonly table: string;
 
   constructor(
     private readonly source: FilesSource,
@@ -36,7 +38,6 @@ export class FileRows {
       column(name, field ? METADATA_TYPES[field] : METADATA_STRUCT),
     );
     this.columns = [...schema.columns, column(schema.rescuedColumn, 'VARCHAR'), ...metadata];
-    this.table = context.work.tempName('file');
   }
 
   batches(readers: readonly FileReader[]): AsyncIterable<Batch> {
@@ -50,11 +51,10 @@ export class FileRows {
     for (const reader of readers) {
       let typed = this.typedFields(reader);
       for await (const batch of reader.batches({ setAside, recordColumn: isJson(reader) ? RECORD : undefined })) {
-        typed = await this.fill(reader, batch, typed);
-        yield { ...batch, sql: `SELECT * FROM ${this.table}` };
+        typed = await this.settled(reader, batch, typed);
+        yield { ...batch, sql: this.select(reader, batch.sql, typed) };
       }
     }
-    await this.context.work.run(`DROP TABLE IF EXISTS ${this.table}`);
   }
 
   /** The file's fields that the schema has, with the types to read them as. */
@@ -72,29 +72,21 @@ export class FileRows {
     });
   }
 
-  /** Converts a batch. Where a value is in doubt, as 01/02/2026 is, the file's other values may settle it. */
-  private async fill(reader: FileReader, batch: Batch, typed: TypedColumn[]): Promise<TypedColumn[]> {
+  /** Where a value could be in doubt, as 01/02/2026 is, the batch's other values may settle how to read it. */
+  private async settled(reader: FileReader, batch: Batch, typed: TypedColumn[]): Promise<TypedColumn[]> {
     const { work } = this.context;
-    const convert = (fields: TypedColumn[]) =>
-      work.run(`CREATE OR REPLACE TEMP TABLE ${this.table} AS ${this.select(reader, batch.sql, fields)}`);
-    await convert(typed);
     const open = typed.filter(
       (field) => openChoice(field) && findColumn(reader.columns, field.name)?.type === 'VARCHAR',
     );
-    if (open.length === 0 || !(await this.rescuesAny(open))) return typed;
+    if (open.length === 0) return typed;
+    const isLocal = ({ name, type, notation }: TypedColumn) => {
+      const marks = isTemporalType(type) ? '^\\s*\\d\\d?[-./]' : `\\d[,${notation.doubtPoint ? '.' : ''}]\\d`;
+      return `regexp_matches(${quoteName(name)}, '${marks}')`;
+    };
+    const first = `FROM (FROM (${batch.sql}) LIMIT ${GLANCE_ROWS})`;
+    if ((await work.count(`${first} WHERE ${open.map(isLocal).join(' OR ')}`)) === 0) return typed;
     const settled = await settleNotations(work, batch.sql, open);
-    if (settled.every((field, at) => field === open[at])) return typed;
-    const fields = typed.map((field) => findColumn(settled, field.name) ?? field);
-    await convert(fields);
-    return fields;
-  }
-
-  /** Whether a rescued value of these fields is made of digits and marks, and so might only be in doubt. */
-  private async rescuesAny(fields: readonly TypedColumn[]): Promise<boolean> {
-    const rescued = quoteName(this.schema.rescuedColumn);
-    const tests = fields.map(({ name }) => `contains(${rescued}, ${quoteText(`${JSON.stringify(name)}:`)})`);
-    const inDoubt = `regexp_matches(${rescued}, '\\d[-.,/]\\d') AND (${tests.join(' OR ')})`;
-    return (await this.context.work.count(`FROM ${this.table} WHERE ${inDoubt} LIMIT 1`)) > 0;
+    return typed.map((field) => findColumn(settled, field.name) ?? field);
   }
 
   private select(reader: FileReader, select: string, typed: readonly TypedColumn[]): string {
@@ -104,7 +96,7 @@ export class FileRows {
     });
     const misfits = converted
       .filter(({ field, type }) => field.type !== type)
-      .map(({ field, alias, type }) => ({ field, when: misfitSql(field, alias, type) }));
+      .map(({ field, alias, type }) => ({ field, when: misfitSql(field, alias, type, this.schema.isGuess) }));
     const extra = this.schema.mode === 'none' ? [] : columnsBesides(reader.columns, typed);
     const rescued = [...misfits, ...extra.map((field) => ({ field, when: `${quoteName(field.name)} IS NOT NULL` }))];
     const values = [
@@ -127,5 +119,3 @@ export class FileRows {
     return field ? facts[field] : `{${METADATA_FIELDS.map((name) => `${name}: ${facts[name]}`).join(', ')}}`;
   }
 }
-
-const isJson = ({ format }: FileReader) => format === 'json' || format === 'jsonl';

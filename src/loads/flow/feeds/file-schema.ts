@@ -1,23 +1,15 @@
 import { mergeColumns } from '../../../connectors/files/columns';
 import type { FileReader } from '../../../connectors/files/open-file';
-import { quoteName } from '../../../duck/quote';
-import type { Workspace } from '../../../duck/workspace';
-import { type Column, decimalOf, findColumn, TIMESTAMPTZ } from '../../../model/column';
+import { type Column, findColumn } from '../../../model/column';
 import { permanentError } from '../../../model/failure';
 import type { FilesSource } from '../../../model/flow-spec';
-import type { StoredFile } from '../../../storage/store';
 import { column, columnsBesides, namesOf } from '../relation';
-
-/** A new column takes its type from this many of the first files that give it a value. */
-const SAMPLE_FILES = 20;
-/** A double holds any decimal number of this many digits so that it prints the same. */
-const DOUBLE_DIGITS = 15;
-
-/** Opens a file with the types that its values show. */
-type OpenTyped = (file: StoredFile) => Promise<FileReader>;
+import { inferColumns, type Inference } from './infer';
 
 /** The columns that a landing folder's files are read as: those declared, and those found so far. */
 export class FileSchema {
+  /** Some types were inferred from the first rows alone. */
+  isGuess = false;
   readonly rescuedColumn: string;
   readonly mode: NonNullable<FilesSource['options']['cloudFiles.schemaEvolutionMode']>;
 
@@ -47,7 +39,7 @@ export class FileSchema {
   }
 
   /** Takes in the columns of new files, as the evolution mode says. The first files always give the schema. */
-  async evolve(readers: readonly FileReader[], openTyped: OpenTyped, work: Workspace): Promise<void> {
+  async evolve(readers: readonly FileReader[], inference: Inference): Promise<void> {
     for (const reader of readers) this.refuseMissingHeader(reader);
     const taken = [...(this.isKnown ? this.columns : []), ...this.source.metadata, { name: this.rescuedColumn }];
     const fresh = columnsBesides(mergeColumns(readers.map(({ columns }) => columns)), taken);
@@ -57,8 +49,11 @@ export class FileSchema {
     const given = [...this.source.hints, ...this.known];
     const { options } = this.source;
     const infers = options['cloudFiles.inferColumnTypes'] ?? options.inferSchema;
-    const inferred = infers ? await inferColumns(readers, columnsBesides(fresh, given), openTyped, work) : [];
-    const typed = fresh.map(({ name, type }) => column(name, findColumn([...given, ...inferred], name)?.type ?? type));
+    const inferred = infers ? await inferColumns(readers, columnsBesides(fresh, given), inference) : undefined;
+    this.isGuess = inferred?.isGuess ?? false;
+    const typed = fresh.map(({ name, type }) =>
+      column(name, findColumn([...given, ...(inferred?.columns ?? [])], name)?.type ?? type),
+    );
     this.found = [...this.found, ...typed];
   }
 
@@ -81,47 +76,4 @@ function newColumnsError(readers: readonly FileReader[], fresh: readonly Column[
     `${first?.file.path} has new columns: ${namesOf(fresh).join(', ')}. The evolution mode is failOnNewColumns, so add ` +
       'them to the schema or to cloudFiles.schemaHints and onboard again, or remove the file.',
   );
-}
-
-async function inferColumns(
-  readers: readonly FileReader[],
-  wanted: readonly Column[],
-  openTyped: OpenTyped,
-  work: Workspace,
-): Promise<Column[]> {
-  const samples = new Map(wanted.map(({ name }) => [name.toLowerCase(), [] as Column[]]));
-  const openSample = ({ name }: Column) =>
-    [samples.get(name.toLowerCase()) ?? []].find((sample) => sample.length < SAMPLE_FILES);
-  const isWanted = (own: Column) => samples.has(own.name.toLowerCase()) && openSample(own) !== undefined;
-  const needExactness: Column[] = [];
-  for (const reader of readers) {
-    if (!reader.columns.some(isWanted)) continue;
-    const typed = await openTyped(reader.file);
-    const shown = typed.columns.filter((own) => isWanted(own) && !typed.untyped.has(own.name));
-    for (const own of shown) openSample(own)?.push(own);
-    const decimals = shown.filter(({ type }) => decimalOf(type));
-    needExactness.push(...(reader.format === 'parquet' ? decimals : await withLongNumbers(reader, decimals, work)));
-  }
-  return mergeColumns([...samples.values()]).map(({ name, type }) =>
-    column(name, sparkType(type, !!findColumn(needExactness, name))),
-  );
-}
-
-/** A fraction is a double, as in Spark, so that later files may have more decimals; unless that would lose digits. */
-function sparkType(type: string, needsExactness: boolean): string {
-  if (type === 'TIMESTAMP') return TIMESTAMPTZ;
-  return decimalOf(type)?.scale && !needsExactness ? 'DOUBLE' : type;
-}
-
-async function withLongNumbers(reader: FileReader, columns: Column[], work: Workspace): Promise<Column[]> {
-  if (columns.length === 0) return [];
-  const tests = columns.map(
-    ({ name }) => `bool_or(regexp_matches(${quoteName(name)}, '(\\d\\D*){${DOUBLE_DIGITS + 1}}'))`,
-  );
-  const long = new Set<Column>();
-  for await (const { sql } of reader.batches({ setAside: true })) {
-    const [row] = await work.rows<{ long: (boolean | null)[] }>(`SELECT [${tests.join(', ')}] AS long FROM (${sql})`);
-    for (const found of columns.filter((_, at) => row?.long[at])) long.add(found);
-  }
-  return [...long];
 }

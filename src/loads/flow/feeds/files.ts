@@ -43,11 +43,14 @@ export const filesFeed: FeedOpener<FilesSource> = async (source, at, context) =>
     const readers: FileReader[] = [];
     for (const { stored } of step.files)
       readers.push(withPartitions(await openFile(store, stored, options, context.work), source));
-    await schema.evolve(
-      readers,
-      (file) => openFile(store, file, { ...options, text: false, inferTypes: true }, context.work),
-      context.work,
-    );
+    await schema.evolve(readers, {
+      work: context.work,
+      // JSON says itself what is a number, and a string of digits stays a string.
+      openTyped: ({ file, format }) =>
+        openFile(store, file, { ...options, text: false, inferTypes: format === 'csv' }, context.work),
+      notation: { decimal: options.decimal, dateOrder: options.dateOrder },
+      mayGuess: context.mayGuess === true,
+    });
     const last = step.files.at(-1)?.path ?? position.last;
     position = { seen: step.position, count: position.count + step.files.length, last, found: schema.found };
     // Files without a single record say nothing of the columns, so they are passed over until one does.
@@ -72,6 +75,7 @@ function feedOf(
     next: { at: position as unknown as Json, label },
     more,
     rescuedColumn: rows.schema.rescuedColumn,
+    isGuess: rows.schema.isGuess,
     ...(source.isSnapshot && { isWhole: true, snapshotVersion: position.count }),
   };
 }

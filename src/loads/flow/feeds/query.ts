@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Batch } from '../../../duck/batch';
 import type { Workspace } from '../../../duck/workspace';
 import type { Column } from '../../../model/column';
+import { tableId } from '../../../model/flow';
 import { translateQuery } from '../../../sql/spark';
 import { Lookups } from '../silver/lookups';
 import { Spool } from '../spool';
@@ -15,7 +16,11 @@ type QueryPosition = { inputs: string; count: number };
 export const queryFeed: FeedOpener<{ sql: string }> = async (source, at, context) => {
   const { spec, work } = context;
   const tables = await Promise.all(spec.lookups.map(({ location }) => openTable(location, context)));
-  if (!tables.every(({ exists }) => exists)) return undefined;
+  const missing = spec.lookups.find((_, at) => !tables[at]?.exists);
+  if (missing) {
+    context.warn(`The query waits for ${tableId(missing)}, which does not exist yet.`);
+    return undefined;
+  }
   const definition = [tables.map(versionOf), source.sql, spec.transform, spec.rules];
   const inputs = createHash('sha256').update(JSON.stringify(definition)).digest('base64');
   const position = at as QueryPosition | undefined;

@@ -1,5 +1,6 @@
 // SQL that types a file's fields, and keeps as JSON those that the schema has no place for.
-import { convertSql, trimSql } from '../../../connectors/files/values/convert';
+import type { FileReader } from '../../../connectors/files/open-file';
+import { convertSql, isNumberType, trimSql } from '../../../connectors/files/values/convert';
 import type { Notation } from '../../../connectors/files/values/notation';
 import { quoteName, quoteText } from '../../../duck/quote';
 import type { Column } from '../../../model/column';
@@ -9,9 +10,18 @@ import { column } from '../relation';
 /** Holds each JSON record's text, which tells the number 5 from the string "5". */
 export const RECORD = '_penstock_json';
 
+export const isJson = ({ format }: FileReader): boolean => format === 'json' || format === 'jsonl';
+
+/** A double holds any decimal number of this many digits so that it prints the same. */
+export const DOUBLE_DIGITS = 15;
+
 const JSON_TOKEN = String.raw`"(?:[^"\\]|\\.)*"\s*:?|true|false|-?\d[\d.eE+-]*`;
 
 const isNested = (type: string) => /^(STRUCT|MAP)\(|\]$/.test(type);
+
+/** The JSON type of a field of RECORD. */
+export const jsonTypeSql = (name: string): string =>
+  `json_type(${RECORD}, ${quoteText(`/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`)})`;
 
 /** A field as text. Parquet's are typed. */
 export function textSql({ name, type }: Column): string {
@@ -26,9 +36,17 @@ export function valueSql(field: Column, type: string, notation: Notation): strin
   return `struct_extract(${fromJsonSql(`('{"v":' || ${textSql(field)} || '}')`, [column('v', type)])}, 'v')`;
 }
 
-/** True where `value` does not hold all that the field did. A nested value may lose only some of its parts. */
-export function misfitSql(field: Column, value: string, type: string): string {
-  const lost = `CASE WHEN ${value} IS NULL THEN ${trimSql(textSql(field))} <> ''`;
+/**
+ * True where `value` does not hold all that the field did. A nested value may lose only some of its parts. A number
+ * whose type `isGuess` must also be one that would have led to that type, which a code such as 007 would not.
+ */
+export function misfitSql(field: Column, value: string, type: string, isGuess: boolean): string {
+  const text = textSql(field);
+  const lost = `CASE WHEN ${value} IS NULL THEN ${trimSql(text)} <> ''`;
+  if (isGuess && isNumberType(type)) {
+    const isLong = type === 'DOUBLE' ? ` OR strlen(${text}) > ${DOUBLE_DIGITS + 1}` : '';
+    return `${lost} ELSE (starts_with(${text}, '0') AND ${text} ~ '0\\d.*')${isLong} END`;
+  }
   if (!isNested(type)) return `${lost} END`;
   const leaves = (json: string) =>
     `len(list_filter(regexp_extract_all(${json}, ${quoteText(JSON_TOKEN)}), lambda token: NOT ends_with(token, ':')))`;
@@ -41,10 +59,7 @@ export function rescuedSql(fields: readonly { field: Column; when: string }[], h
   const members = fields.map(({ field, when }) => {
     const name = quoteName(field.name);
     const json = `CAST(to_json(${name}) AS VARCHAR)`;
-    const pointer = quoteText(`/${field.name.replaceAll('~', '~0').replaceAll('/', '~1')}`);
-    const value = hasRecord
-      ? `CASE WHEN json_type(${RECORD}, ${pointer}) <> 'VARCHAR' THEN ${name} ELSE ${json} END`
-      : json;
+    const value = hasRecord ? `CASE WHEN ${jsonTypeSql(field.name)} <> 'VARCHAR' THEN ${name} ELSE ${json} END` : json;
     return `CASE WHEN ${when} THEN ${quoteText(`${JSON.stringify(field.name)}:`)} || ${value} END`;
   });
   const any = fields.map(({ when }) => when).join(' OR ');

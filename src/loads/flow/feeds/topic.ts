@@ -1,6 +1,7 @@
 import { KAFKA_COLUMNS, readTopics, subscriptionFromOptions } from '../../../connectors/kafka';
 import type { Column } from '../../../model/column';
 import type { TopicSource } from '../../../model/flow-spec';
+import { isRecord } from '../../../model/json';
 import { castSql, fromJsonSql } from '../../../sql/spark';
 import { clusterOf } from '../broker';
 import { asBatches, column, mapBatches, structType } from '../relation';
@@ -23,7 +24,10 @@ export const topicFeed: FeedOpener<TopicSource> = async (source, at, { work, set
   return {
     columns,
     batches: mapBatches(changes.batches, (batch) => ({ ...batch, sql: `SELECT *${parsed} FROM (${batch.sql})` })),
-    next: { at: changes.position, label: JSON.stringify(changes.position) },
+    next: {
+      at: changes.position,
+      label: `offsets ${JSON.stringify(isRecord(changes.position) && changes.position.offsets)}`,
+    },
     more: changes.more,
   };
 };

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
-import { readYaml } from '../../../control/yaml-file';
+import { decodeText, readYaml } from '../../../control/yaml-file';
 
 /** The keys that name a file which onboarding reads. A sharing profile holds a token, and is not among them. */
 const NAMES_DATA = /_(expectations|transformation)_json_[\w-]+$/i;
@@ -14,7 +14,7 @@ export async function bundle(file: string): Promise<Record<string, string>> {
     // What is not here may be on one of the app's connections. If not, the app says so.
     const bytes = await readFile(resolve(dirname(file), path.replaceAll('\\', '/'))).catch(() => undefined);
     if (!bytes || texts.has(path)) return;
-    texts.set(path, new TextDecoder().decode(bytes));
+    texts.set(path, decodeText(bytes));
     if (isData) await addNamedIn(readYaml(bytes, path).value);
   }
 

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { readYaml } from '../../../control/yaml-file';
+import { decodeText, readYaml } from '../../../control/yaml-file';
 import { invalid } from '../problems';
 import type { Locator } from './locator';
 
@@ -18,7 +18,7 @@ export class Documents {
   }
 
   async text(path: string): Promise<string> {
-    return new TextDecoder().decode(await this.bytes(path));
+    return decodeText(await this.bytes(path));
   }
 
   /** A YAML or JSON file's value. */

@@ -1,0 +1,198 @@
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { filesFlow, INFERRED, jsonl, Lake, silverFlow } from './support';
+
+const READINGS = 'meter,kwh,op\n1,5,I\n2,7,D\n3,,I\n';
+const CDC = { keys: ['meter'], sequence_by: 'seq', scd_type: 1, apply_as_deletes: "op = 'D'" };
+
+describe('silver', () => {
+  it('selects, then filters, and reads only what is new in bronze, for each of many flows', async () => {
+    const lake = new Lake().put({
+      'landing/r/1.csv': READINGS,
+      'silver.yaml': [
+        {
+          target_table: 'a',
+          select_exp: ["concat('m', meter) AS meter", 'kwh * 2 AS kwh'],
+          where_clause: ['kwh > 7', 'op != "D"'],
+        },
+        { target_table: 'b', select_exp: '* EXCEPT (op, _rescued_data)' },
+      ],
+    });
+    await lake.onboard([filesFlow('r', INFERRED), silverFlow('a', 'r'), silverFlow('b', 'r')]);
+    await lake.load('bronze.r', 'silver.a');
+    lake.put({ 'landing/r/2.csv': 'meter,kwh,op,site\n4,9,I,Ayr\n' });
+    expect(await lake.load('bronze.r', 'silver.a')).toMatchObject([
+      { rows: 1, before: 'version 0', after: 'version 1' },
+    ]);
+    expect(await lake.load('silver.b', 'silver.a')).toMatchObject([{ rows: 0 }]);
+    expect(await lake.rows('silver.a')).toEqual([
+      ['m1', 10],
+      ['m4', 18],
+    ]);
+    expect(await lake.rows('silver.b')).toEqual([
+      [1, 5, null],
+      [2, 7, null],
+      [3, null, null],
+      [4, 9, 'Ayr'],
+    ]);
+  });
+
+  it('joins new rows to other tables, recomputes a query, and traces their columns', async () => {
+    const lake = new Lake().put({
+      'landing/r/1.csv': READINGS,
+      'landing/sites/1.csv': 'meter,site,shut\n1,Ayr,false\n2,Bude,true\n3,Ayr,false\n',
+      'silver.yaml': [
+        {
+          target_table: 'joined',
+          joins: [{ table: 'bronze.sites', alias: 's', on: 'r.meter = s.meter' }],
+          select_exp: ['r.meter', 'upper(s.site) AS site', 'kwh'],
+          where_clause: 's.shut IS NOT TRUE',
+        },
+        { target_table: 'totals', sql: 'SELECT site, sum(kwh) AS kwh FROM silver.joined GROUP BY site' },
+      ],
+    });
+    const flows = [
+      filesFlow('r', INFERRED),
+      filesFlow('sites', INFERRED),
+      silverFlow('joined', 'r'),
+      silverFlow('totals', 'r'),
+    ];
+    const { graph, specs } = await lake.onboard(flows);
+    expect(specs.map((spec) => graph.refOf(spec).reads)).toEqual([
+      [],
+      [],
+      ['bronze.r', 'bronze.sites'],
+      ['silver.joined'],
+    ]);
+    await lake.load('bronze.r', 'bronze.sites', 'silver.joined', 'silver.totals');
+    lake.put({ 'landing/r/2.csv': 'meter,kwh\n3,1\n9,2\n' });
+    await lake.load('bronze.r', 'silver.joined', 'silver.totals');
+    expect(await lake.rows('silver.totals')).toEqual([
+      ['AYR', 6],
+      [null, 2],
+    ]);
+    expect(await lake.load('silver.totals')).toMatchObject([{ rows: 0 }]);
+    const edges = async (id) =>
+      (await lake.call('edges', id)).map(
+        ({ source, target }) => `${source.place.path}.${source.column} > ${target.column}`,
+      );
+    expect(await edges('silver.joined')).toEqual([
+      'bronze/r.meter > meter',
+      'bronze/sites.site > site',
+      'bronze/r.kwh > kwh',
+    ]);
+    expect(await edges('silver.totals')).toEqual(['silver/joined.site > site', 'silver/joined.kwh > kwh']);
+    expect(await edges('bronze.r')).toEqual(['r.meter > meter', 'r.kwh > kwh', 'r.op > op']);
+  });
+
+  it("passes exact values through a module's function, which sees none of the app's settings", async () => {
+    const lake = new Lake().put({
+      'schema.ddl': 'id BIGINT, price DECIMAL(20,2), tags MAP<STRING, INT>',
+      'landing/r/1.json': '{"id":9007199254740993,"price":123456789012345678.91,"tags":{"a":1}}\n{"id":2}',
+      'silver.yaml': [{ target_table: 'a', select_exp: 'id, price, tags', module: 'add.js' }],
+      'add.js': `export default async (rows) => rows.filter((row) => row.price)
+        .map((row) => ({ ...row, id: BigInt(row.id) + 2n, half: row.tags.a / 2, seen: process.env.PENSTOCK_TEST_STORAGE ?? 'no' }));`,
+    });
+    await lake.onboard([filesFlow('r', {}, { source_schema_path: 'schema.ddl' }), silverFlow('a', 'r')]);
+    await lake.load('bronze.r', 'silver.a');
+    expect(await lake.rows('silver.a', "id, price, tags['a'], half, seen")).toEqual([
+      ['9007199254740995', '123456789012345678.91', 1, 0.5, 'no'],
+    ]);
+    lake.put({ 'landing/r/2.json': '{"id":3,"price":1}' });
+    await expect(lake.load('bronze.r', 'silver.a')).rejects.toThrow(/add\.js failed: .*TypeError/s);
+  });
+
+  it('follows a bronze table that change capture rewrites', async () => {
+    const event = (meter, seq, kwh, op = 'U') => ({ meter, seq, kwh, op });
+    const lake = new Lake().put({
+      'landing/r/1.json': jsonl(event(1, 1, 5), event(2, 1, 6), event(3, 1, -1), event(4, 1, 8)),
+      'rules.yaml': { expect_or_drop: { positive: 'kwh > 0' } },
+      'silver.yaml': ['plain', 'events', 'versions'].map((name) => ({
+        target_table: name,
+        select_exp: 'meter, kwh, seq',
+      })),
+    });
+    const rules = { silver_data_quality_expectations_json_dev: 'rules.yaml' };
+    await lake.onboard([
+      filesFlow('r', { ...INFERRED, bronze_cdc_apply_changes: CDC }),
+      silverFlow('plain', 'r', {
+        ...rules,
+        silver_sinks: [{ name: 'out', format: 'delta', options: { tableName: 'out.r' } }],
+      }),
+      silverFlow('events', 'r', {
+        ...rules,
+        silver_cdc_apply_changes: { keys: 'meter', sequence_by: 'seq', scd_type: 2 },
+      }),
+      silverFlow('versions', 'r', { silver_apply_changes_from_snapshot: { keys: 'meter', scd_type: 2 } }),
+    ]);
+    await lake.load('bronze.r', 'silver.plain', 'silver.events');
+    lake.put({ 'landing/r/2.json': jsonl(event(1, 2, 50), event(2, 2, null, 'D')) });
+    await lake.load('bronze.r', 'silver.plain', 'silver.events', 'silver.versions');
+
+    expect(await lake.rows('silver.plain')).toEqual([
+      [1, 50, 2],
+      [4, 8, 1],
+    ]);
+    expect(await lake.rows('out.r', 'meter, kwh')).toEqual([
+      [1, 5],
+      [1, 50],
+      [2, 6],
+      [3, -1],
+      [4, 8],
+    ]);
+    expect(await lake.rows('silver.events', 'meter, kwh, __END_AT')).toEqual([
+      [1, 5, 2],
+      [1, 50, null],
+      [2, 6, null],
+      [4, 8, null],
+    ]);
+    expect(await lake.rows('silver.versions', 'meter, __START_AT, __END_AT')).toEqual([
+      [1, 0, 1],
+      [1, 1, null],
+      [2, 0, 1],
+      [3, 0, null],
+      [4, 0, null],
+    ]);
+    for (const name of ['plain', 'events'])
+      expect(await lake.rows(`silver.${name}_quarantine`, 'meter')).toEqual([[3]]);
+  });
+});
+
+describe('a full refresh', () => {
+  it('is needed for other CDC settings, keeps the rows until it has loaded, and doubles nothing downstream', async () => {
+    const lake = new Lake().put({
+      'landing/r/1.csv': 'meter,seq,op\n1,1,U\n1,2,U\n,3,U\n',
+      'landing/r/2.csv': 'meter,seq,op\n2,1,U\n',
+      'rules.yaml': { expect_or_drop: { keyed: 'meter IS NOT NULL' } },
+      'silver.yaml': [{ target_table: 's', select_exp: 'meter, seq' }],
+    });
+    const flows = (cdc) => [
+      filesFlow('r', {
+        ...INFERRED,
+        bronze_data_quality_expectations_json_dev: 'rules.yaml',
+        bronze_cdc_apply_changes: cdc,
+      }),
+      silverFlow('s', 'r'),
+    ];
+    await lake.onboard(flows(CDC));
+    await lake.load('bronze.r', 'silver.s');
+    const { warnings } = await lake.onboard(flows({ ...CDC, scd_type: 2 }));
+    expect(warnings).toEqual([expect.stringContaining('The CDC settings have changed')]);
+    await expect(lake.load('bronze.r')).rejects.toMatchObject({ code: 'FULL_REFRESH_NEEDED' });
+
+    await lake.call('reset', 'bronze.r');
+    expect(await lake.call('preview', 'bronze.r')).toMatchObject({ action: 'replace', to: '2 files' });
+    expect(await lake.rows('bronze.r', 'meter, seq')).toEqual([
+      [1, 2],
+      [2, 1],
+    ]);
+    rmSync(join(lake.folder, 'landing/r/2.csv'));
+    await lake.load('bronze.r', 'silver.s');
+    expect(await lake.rows('silver.s')).toEqual([
+      [1, 1],
+      [1, 2],
+    ]);
+    expect(await lake.rows('bronze.r_quarantine', 'seq')).toEqual([[3]]);
+    expect(readdirSync(join(lake.path('bronze.r'), '_penstock/flow'))).toHaveLength(1);
+  });
+});
