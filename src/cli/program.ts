@@ -6,6 +6,7 @@ import { addDevCommand } from './commands/dev';
 import { addImportCommands } from './commands/import';
 import { addInitCommand } from './commands/init';
 import { addLineageCommands } from './commands/lineage';
+import { addMaintainCommand } from './commands/maintain';
 import { addObjectCommands } from './commands/objects';
 import { addOnboardCommand } from './commands/onboard';
 import { addPackageCommand } from './commands/package';
@@ -23,6 +24,7 @@ const COMMANDS = [
   addOnboardCommand,
   addLineageCommands,
   addImportCommands,
+  addMaintainCommand,
   addDevCommand,
   addPackageCommand,
 ];

@@ -10,4 +10,5 @@ export const connectors: { [T in ConnectionType]?: () => Promise<Connector<T>> }
   kafka: async () => (await import('./kafka')).kafkaConnector,
   folder: async () => (await import('./lake/place')).folderConnector,
   blob: async () => (await import('./lake/place')).blobConnector,
+  sharing: async () => (await import('./lake/sharing/place')).sharingConnector,
 };

@@ -1,5 +1,6 @@
 import type { Route } from '../route';
 import { lineageRoutes } from './lineage';
+import { maintainRoutes } from './maintain';
 import { objectRoutes } from './objects';
 import { onboardRoutes } from './onboard';
 import { projectRoutes } from './project';
@@ -12,5 +13,6 @@ export const routes: readonly Route[] = [
   ...projectRoutes,
   ...onboardRoutes,
   ...lineageRoutes,
+  ...maintainRoutes,
   ...serviceRoutes,
 ];
