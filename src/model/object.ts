@@ -3,6 +3,7 @@ import { LoadSpec } from './copy';
 import { Duration } from './duration';
 import { SinkSpec, SourceSpec } from './endpoints';
 import { FlowRef } from './flow';
+import { LineageSpec } from './lineage';
 import { MaintainSpec } from './maintain';
 
 export const DEFAULT_PIPELINE = 'default';
@@ -33,6 +34,7 @@ export const ObjectSpec = z.strictObject({
   sink: SinkSpec.optional(),
   load: LoadSpec.prefault({}),
   flow: FlowRef.optional().describe('Makes this a bronze or silver flow. `penstock onboard` writes it.'),
+  lineage: LineageSpec.optional().describe('Makes this a scan that stores column lineage in its sink.'),
   maintain: MaintainSpec.optional().describe('Makes this an object that tidies lake tables.'),
 });
 export type ObjectSpec = z.output<typeof ObjectSpec>;
