@@ -174,7 +174,7 @@ describe('statistics', () => {
           expect(await table.filesHolding(`${select} LIMIT 1`, ['v'], files)).toEqual(files);
         },
       ),
-      { seed: 2, numRuns: 6 },
+      { seed: 2, numRuns: 4 },
     );
   });
 

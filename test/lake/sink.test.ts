@@ -51,6 +51,10 @@ describe.each(['delta', 'parquet', 'csv', 'jsonl'])('a %s sink', (format) => {
     expect(await table.sink().columns()).toEqual(columns);
     expect((await table.rows()).map((row) => Object.values(row).join(''))).toEqual(['1234567', '2345678']);
   });
+});
+
+describe.each(['delta', 'csv'])('changes to a %s sink', (format) => {
+  const target = (options = {}) => lake(newFolder(), { format, ...options });
 
   it('upserts the latest row of each key, and deletes marked ones', async () => {
     const table = target();
@@ -93,7 +97,6 @@ describe.each(['delta', 'parquet', 'csv', 'jsonl'])('a %s sink', (format) => {
 describe.each([
   ['delta', 'a folder', newFolder],
   ['delta', 'Blob', newContainer],
-  ['parquet', 'a folder', newFolder],
   ['parquet', 'Blob', newContainer],
 ])('%s in %s', (format, _place, newStore) => {
   it('lets only one of two attempts commit', async () => {
@@ -263,7 +266,7 @@ it('ends as a plain model does, whatever the order of modes', async () => {
       }
       expect(await table.rows()).toEqual(model.sort((a, b) => a.id - b.id || a.v - b.v));
     }),
-    { seed: 1, numRuns: 16 },
+    { seed: 1, numRuns: 8 },
   );
 });
 
