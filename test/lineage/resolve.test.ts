@@ -4,6 +4,7 @@ import { columnId } from '../../src/lineage/lineage';
 import { resolveBlocks } from '../../src/lineage/resolve';
 import { DIALECTS } from '../../src/model/lineage';
 import cases from '../cases/lineage.json';
+import { newWorkspace } from '../support/places';
 import { CONSTRUCTS } from './constructs';
 
 const resolveFiles = (files, dialect = 'tsql', known = undefined) =>
@@ -109,6 +110,28 @@ it('refuses a statement that nests or widens past the limits', () => {
   ]);
   const doubling = Array.from({ length: 40 }, (_, at) => `c${at + 1} AS (SELECT *, * FROM c${at})`);
   expect(codes(resolve(`WITH c0 AS (SELECT a FROM t), ${doubling} SELECT 1 a INTO v FROM c40`))).toBe('TOO_LARGE');
+});
+
+it.each([
+  'FROM t, u',
+  'FROM u FULL JOIN t USING (k)',
+  'FROM t NATURAL JOIN u',
+  'SELECT * EXCLUDE (t.k) REPLACE (a + 1 AS a) RENAME (b AS c) FROM t, u',
+  `SELECT max(COLUMNS('a|k')), min(COLUMNS('(l)')) AS "least_\\1" FROM t`,
+  'SELECT s.*, s.x AS z FROM t',
+  'SELECT * EXCLUDE (s, l) FROM t, unnest(l) e, range(a), (VALUES (1, 2)) v(p)',
+  'FROM u UNION BY NAME SELECT a, k FROM t',
+  'PIVOT t ON k IN (1, 2), a IN (3) USING count(l) AS n, min(s) AS m',
+  'FROM u PIVOT (sum(b) FOR k IN (1 AS one, 2))',
+  'UNPIVOT t ON a, k',
+])('gives the columns that DuckDB itself gives for %s', async (query) => {
+  const work = newWorkspace();
+  const tables =
+    'CREATE TEMP TABLE t (a INT, k INT, l INT[], s STRUCT(x INT, y INT)); CREATE TEMP TABLE u (k INT, b INT);';
+  const sql = `${tables} CREATE TEMP TABLE v AS ${query}`;
+  await work.run(sql);
+  const real = (await work.describe('FROM v')).map(({ name }) => name);
+  expect(resolve(sql, 'duckdb').tables.at(-1)).toMatchObject({ columns: real, isOpen: false });
 });
 
 it('finds the columns of an expression', () => {

@@ -103,6 +103,7 @@ describe('notebooks', () => {
       'spark.sql(make())',
       '# --END_LINEAGE',
       `spark.sql("${view('untagged')}")`,
+      '# --BEGIN_LINEAGE\nframe.write.saveAsTable("x")\n# --END_LINEAGE',
     ].join('\n');
     const lineage = await scanFiles({ 'notebook-content.py': fabric('#', 'synapse_pyspark', ['CELL', code]) }, {});
     expect(lineage.edges.map(({ target, line }) => `${target.table} ${line}`)).toEqual([
@@ -110,7 +111,11 @@ describe('notebooks', () => {
       'variable 11',
       'formatted 13',
     ]);
-    expect(problems(lineage)).toEqual(['DYNAMIC_SQL notebook-content.py:14', 'DYNAMIC_SQL notebook-content.py:15']);
+    expect(problems(lineage)).toEqual([
+      'DYNAMIC_SQL notebook-content.py:14',
+      'DYNAMIC_SQL notebook-content.py:15',
+      'TAG notebook-content.py:18',
+    ]);
   });
 
   it('reads the code cells of an .ipynb file', async () => {

@@ -16,7 +16,7 @@ export interface CodeSql {
 /** Comments, strings, and the calls that run SQL. */
 const PIECE = new RegExp(
   [
-    /#.*|^[ \t]*\/\/.*/,
+    /#.*|(?<!\S)\/\/.*/,
     /(?<prefix>\b[rfsu]{1,2})?(?<quote>"""|'''|"|')(?<content>[^]*?(?<!\\)(?:\\\\)*)\k<quote>/,
     /\b(?<runner>spark|sqlContext|duckdb)\.sql\(\s*(?<variable>\w+(?=\s*[,)]|\.format))?/,
   ]

@@ -36,7 +36,7 @@ export function extractSql(text: string, place: Place, options: ExtractOptions):
   for (const cell of cells) {
     const tags = findTags(cell);
     const isWhole = options.all === true || (!notebook && tags.spans.length + tags.mistakes.length === 0);
-    const wanted = isWhole ? { spans: [{ start: 0, end: cell.text.length }], mistakes: [] } : tags;
+    const wanted = isWhole ? { spans: [{ start: 0, end: cell.text.length }], mistakes: [], isWhole } : tags;
     extractCell(cell, wanted, { ...place, cell: cell.cell }, options.dialect, extracted);
   }
   return extracted;
@@ -58,8 +58,13 @@ function extractCell(cell: Cell, tags: Tags, place: Place, fallback: Dialect | u
 
   const whole = { start: 0, end: cell.text.length, dialect: cell.dialect, isRaw: true };
   const { strings, dynamic } = cell.language === 'sql' ? { strings: [whole], dynamic: [] } : findSqlInCode(cell.text);
-  for (const at of dynamic.filter((at) => tags.spans.some(({ start, end }) => start <= at && at < end))) {
+  for (const at of dynamic.filter((at) => tags.spans.some((span) => holds(span, at)))) {
     report('DYNAMIC_SQL', at, 'This SQL is built when the notebook runs, so its lineage cannot be read.');
+  }
+  for (const span of tags.isWhole ? [] : tags.spans) {
+    const holdsSql = strings.some(({ start, end }) => start < span.end && span.start < end);
+    if (holdsSql || dynamic.some((at) => holds(span, at))) continue;
+    report('TAG', span.start, 'No SQL was found between these tags. Only strings that spark.sql runs are read.');
   }
   for (const { dialect = fallback, isRaw, ...string } of strings) {
     for (const { start, end } of tags.spans.map((span) => overlap(span, string))) {
@@ -70,5 +75,7 @@ function extractCell(cell: Cell, tags: Tags, place: Place, fallback: Dialect | u
     }
   }
 }
+
+const holds = ({ start, end }: Span, at: number): boolean => start <= at && at < end;
 
 const overlap = (a: Span, b: Span): Span => ({ start: Math.max(a.start, b.start), end: Math.min(a.end, b.end) });

@@ -9,6 +9,8 @@ export interface Span {
 export interface Tags {
   spans: Span[];
   mistakes: { at: number; message: string }[];
+  /** The one span is the whole cell, and no tag marks it. */
+  isWhole?: boolean;
 }
 
 const TAG = /--[ \t]*(BEGIN|END)_LINEAGE\b/gi;

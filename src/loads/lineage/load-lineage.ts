@@ -15,7 +15,7 @@ interface Described {
   object: string;
   edges: TracedEdge[];
   /** `columns` is undefined before the first load. */
-  outputs: { place: SinkSpec; columns?: string[] }[];
+  outputs: { place: SinkSpec; title?: string; columns?: string[] }[];
   problems: LineageProblem[];
 }
 
@@ -30,7 +30,7 @@ export async function lineageOfLoads(context: ObjectContext, named?: readonly st
   for (const object of await context.objects()) {
     if (object.enabled && !object.lineage) described.push(await describe(context.contextOf(object)));
   }
-  const written = described.flatMap(({ outputs }) => outputs.map(({ place }) => ({ place, isWritten: true })));
+  const written = described.flatMap(({ outputs }) => outputs.map((output) => ({ ...output, isWritten: true })));
   const read = described.flatMap(({ edges }) => edges.map(({ source }) => ({ place: source.place, isWritten: false })));
   const warehouses = new Set(named ?? written.map(({ place }) => place.connection));
   const nameOf = tableNamer([...written, ...read], (name) => typeOf(context, name), warehouses);
@@ -51,8 +51,10 @@ function typeOf({ places }: ObjectContext, name: string): ConnectionType | undef
 
 async function describe(context: ObjectContext): Promise<Described> {
   const { object, places, work } = context;
-  const sinks = context.outputsOf(object).flatMap(({ sink, isRejects }) => (isRejects ? [] : sink));
-  const outputs: Described['outputs'] = sinks.map((place) => ({ place }));
+  const outputs: Described['outputs'] = context
+    .outputsOf(object)
+    .filter(({ isRejects }) => !isRejects)
+    .map(({ sink, name }) => ({ place: sink, title: name.length > 1 ? name.join('.').toLowerCase() : undefined }));
   const described = { object: object.id, edges: [], outputs };
   try {
     // A dated path is many folders, so only the edges say what columns it has.

@@ -5,6 +5,8 @@ import type { TablePlace } from '../../model/lineage';
 export interface TableUse {
   place: TablePlace;
   isWritten: boolean;
+  /** A flow's `database.table`, which holds wherever its files are. */
+  title?: string;
 }
 
 /** A table's name as SQL on its own connection would write it. */
@@ -28,7 +30,9 @@ export function tableNamer(
   typeOf: (connection: string) => ConnectionType | undefined,
   warehouses: ReadonlySet<string>,
 ): (place: TablePlace) => string {
-  const nameOf = (place: TablePlace) => localName(place, typeOf(place.connection));
+  const keyOf = ({ connection, path }: TablePlace) => `${connection}\0${path}`;
+  const titles = new Map(uses.flatMap(({ place, title }) => (title && place.path ? [[keyOf(place), title]] : [])));
+  const nameOf = (place: TablePlace) => titles.get(keyOf(place)) ?? localName(place, typeOf(place.connection));
   const usesByName = new Map<string, TableUse[]>();
   for (const use of uses) if (warehouses.has(use.place.connection)) append(usesByName, nameOf(use.place), use);
   const owners = new Map([...usesByName].map(([name, all]) => [name, ownerOf(all)]));
