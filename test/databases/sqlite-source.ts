@@ -82,6 +82,9 @@ export function sqliteSourceTests() {
     expect(await idsWhere(source(), 'at', '<', '2024-03-01T11:00+01:00')).toEqual([1]);
     expect(await idsWhere(source(), 'at', '>', '2024-03-01 10:00:00')).toEqual([2]);
     expect(await source().bound('max', ['at'])).toBe('2024-03-01 10:00:00.0000001');
+    const window = { WindowStart: '2024-03-01T10:00:00.000Z', WindowEnd: '2024-03-01T11:00:00.000Z' };
+    const query = 'SELECT id FROM t WHERE t.at >= @WindowStart AND at < @WindowEnd';
+    expect(await source({ query }, window).count()).toBe(same.length + 1);
     const read = await readText(source({ table: 't', types: { at: 'TIMESTAMP' }, filter: 'id > 2' }));
     expect(read.map(([, at]) => at)).toEqual(same.map(() => '2024-03-01 10:00:00'));
   });

@@ -2,6 +2,7 @@ import { sqliteConnector } from '../../src/connectors/sqlite';
 import { closeLater } from '../support/places';
 import { tempFolder } from '../support/temp';
 import { conformance } from './conformance';
+import { sqliteSinkTests } from './sqlite-sink';
 import { sqliteSourceTests } from './sqlite-source';
 import { SQLITE_TYPES } from './types';
 
@@ -9,4 +10,5 @@ const place = closeLater(sqliteConnector({ path: 'new/db.sqlite' }, { name: 'db'
 
 conformance({ place: () => place, timestamp: { type: 'DATETIME', digits: 7 }, types: SQLITE_TYPES, isEmbedded: true });
 
-describe("SQLite's own ways", sqliteSourceTests);
+describe("SQLite's own ways as a source", sqliteSourceTests);
+describe("SQLite's own ways as a sink", sqliteSinkTests);

@@ -49,6 +49,8 @@ export interface ReadDialect {
   greatest(expressions: readonly string[]): string;
   /** The value of an `@Name` marker, which is ISO 8601 text for a slice's bounds. */
   parameter(value: string): Sql;
+  /** Replaces a user's whole `column >= @Name`, where the database would not compare it by value. */
+  compareToParameter?(column: string, is: Comparison, value: string): Sql | undefined;
   /** Makes a user's query selectable as `<prefix> SELECT ... FROM <from>`, where `(query) AS alias` will not do. */
   derivedTable?(query: Sql, alias: string): { prefix: Sql; from: Sql };
   /** Counts rows in 64 bits. */

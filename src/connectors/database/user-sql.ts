@@ -1,7 +1,9 @@
 import { configError } from '../../model/failure';
-import type { Dialect } from './dialect';
+import type { Comparison, Dialect } from './dialect';
 import { isCode, type Token, tokenize } from './lexer';
-import { partsOf, type Sql } from './sql';
+import { joinSql, type Sql } from './sql';
+
+type MarkerDialect = Pick<Dialect, 'lexis' | 'parameter' | 'compareToParameter'>;
 
 /**
  * A user's query or filter, fit to be embedded: without the semicolons and comments around it, and with each
@@ -10,7 +12,7 @@ import { partsOf, type Sql } from './sql';
 export function userSql(
   text: string,
   setting: string,
-  dialect: Pick<Dialect, 'lexis' | 'parameter'>,
+  dialect: MarkerDialect,
   parameters: Readonly<Record<string, string>> = {},
 ): Sql {
   const all = tokenize(text, dialect.lexis);
@@ -21,17 +23,42 @@ export function userSql(
     throw configError('INVALID', `${setting} holds several statements. Give one, or put the others in a view.`);
   }
   const values = new Map(Object.entries(parameters).map(([name, value]) => [`@${name.toLowerCase()}`, value]));
-  const parts: ReturnType<typeof partsOf>[number][] = [];
-  let plain = '';
-  for (const { kind, text } of tokens) {
-    const value = kind === 'marker' ? values.get(text.toLowerCase()) : undefined;
-    if (value !== undefined) {
-      parts.push(plain, ...partsOf(dialect.parameter(value)));
-      plain = '';
-    } else if (kind === 'marker' && /^@(window|slice)(start|end)$/i.test(text)) {
+  const code = tokens.filter(isCode);
+  const parts: Sql[] = [];
+  let done = code[0]?.start ?? 0;
+  for (const [at, marker] of code.entries()) {
+    if (marker.kind !== 'marker') continue;
+    const value = values.get(marker.text.toLowerCase());
+    if (value === undefined && /^@(window|slice)(start|end)$/i.test(marker.text)) {
       // SQLite and MySQL would read it as NULL, and quietly give no rows.
-      throw configError('INVALID', `${setting} uses ${text}, which has a value only in an object with \`slices\`.`);
-    } else plain += text;
+      throw configError(
+        'INVALID',
+        `${setting} uses ${marker.text}, which has a value only in an object with \`slices\`.`,
+      );
+    }
+    if (value === undefined) continue;
+    const found = comparisonEndingAt(code, at);
+    const whole = found && dialect.compareToParameter?.(found.column, found.is, value);
+    parts.push(text.slice(done, found && whole ? found.start : marker.start), whole ?? dialect.parameter(value));
+    done = endOf(marker);
   }
-  return [...parts, plain];
+  return joinSql([...parts, text.slice(done, endOf(code.at(-1)))], '');
+}
+
+const endOf = (token: Token | undefined): number => (token ? token.start + token.text.length : 0);
+
+/** Where the marker `code[at]` ends a whole condition of the form `column >= @Name`. */
+function comparisonEndingAt(code: Token[], at: number): { start: number; column: string; is: Comparison } | undefined {
+  const textOf = (from: number, to: number) => code.slice(from, to).reduce((all, token) => all + token.text, '');
+  const isName = (token?: Token) => token?.kind === 'word' || (token?.kind === 'quoted' && !token.text.startsWith("'"));
+  const operator = /^[<>]=$/.test(textOf(at - 2, at)) ? at - 2 : at - 1;
+  const is = textOf(operator, at);
+  let first = operator - 1;
+  while (code[first - 1]?.text === '.' && isName(code[first - 2])) first -= 2;
+  const opens = /^(where|and|or|on|when|having|\(|)$/i.test(code[first - 1]?.text ?? '');
+  const closes = code[at + 1]?.kind !== 'symbol' || code[at + 1]?.text === ')';
+  const start = code[first]?.start;
+  if (start === undefined || !/^([<>]=?|=)$/.test(is) || !isName(code[operator - 1]) || !opens || !closes)
+    return undefined;
+  return { start, column: textOf(first, operator), is: is as Comparison };
 }

@@ -1,36 +1,16 @@
-import { type Column, decimalOf, isIntegerType } from '../../model/column';
+import { widerType } from '../../delta/types';
+import { type Column, decimalOf } from '../../model/column';
 import { isFloatType } from './type-kinds';
 
-/** The decimal digits that each integer type can need. */
-const INTEGER_DIGITS: Record<string, number> = {
-  TINYINT: 3,
-  UTINYINT: 3,
-  SMALLINT: 5,
-  USMALLINT: 5,
-  INTEGER: 10,
-  UINTEGER: 10,
-  BIGINT: 19,
-  UBIGINT: 20,
-};
-
-function digitsOf(type: string): { whole: number; scale: number } | undefined {
-  const decimal = decimalOf(type);
-  if (decimal) return { whole: decimal.precision - decimal.scale, scale: decimal.scale };
-  const whole = INTEGER_DIGITS[type];
-  return whole === undefined ? undefined : { whole, scale: 0 };
-}
-
-function widerType(existing: string, incoming: string): string | undefined {
-  if (existing === 'DATE' && incoming.startsWith('TIMESTAMP')) return incoming;
-  const [has, needs] = [digitsOf(existing), digitsOf(incoming)];
-  if (isFloatType(incoming)) {
-    const fitsDouble = existing === 'FLOAT' ? incoming === 'DOUBLE' : has?.scale === 0 && has.whole <= 15;
-    return fitsDouble ? 'DOUBLE' : undefined;
-  }
-  if (!has || !needs || (needs.whole <= has.whole && needs.scale <= has.scale)) return undefined;
-  if (isIntegerType(existing) && isIntegerType(incoming)) return incoming;
-  const [whole, scale] = [Math.max(has.whole, needs.whole), Math.max(has.scale, needs.scale)];
-  return whole + scale <= 38 ? `DECIMAL(${whole + scale},${scale})` : undefined;
+/**
+ * Like `widerType`, for a database's column. Others query such a table by its types, so a column never changes its
+ * kind: nothing becomes text, a decimal does not become a float, and a timestamp gains no zone.
+ */
+export function widerColumnType(stored: string, incoming: string): string | undefined {
+  const wider = widerType(stored, incoming);
+  if (wider === undefined || wider === stored) return wider;
+  const changesKind = wider === 'VARCHAR' || stored === 'TIMESTAMP' || (isFloatType(wider) && decimalOf(stored));
+  return changesKind ? undefined : wider;
 }
 
 /**
@@ -41,6 +21,6 @@ export function widened(existing: Column, incoming: Column): Column | undefined 
   if (existing.type === incoming.type) {
     return (incoming.maxLength ?? 0) > (existing.maxLength ?? Infinity) ? incoming : undefined;
   }
-  const type = widerType(existing.type, incoming.type);
-  return type === undefined ? undefined : { name: existing.name, type, nullable: existing.nullable };
+  const type = widerColumnType(existing.type, incoming.type) ?? existing.type;
+  return type === existing.type ? undefined : { name: existing.name, type, nullable: existing.nullable };
 }

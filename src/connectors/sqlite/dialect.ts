@@ -65,6 +65,10 @@ export const sqliteDialect: Dialect = {
   boundText,
   greatest: (values) => greatestIgnoringNull('max', values),
   parameter,
+  compareToParameter(column, is, value) {
+    const moment = parseMoment(value);
+    return moment && sql`coalesce(${anyAsMoment(column)}, ${column}) ${is} ${bound(momentText(moment))}`;
+  },
 
   transactionalDdl: true,
   columnType: declaredTypeFor,

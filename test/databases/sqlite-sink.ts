@@ -1,0 +1,79 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import Libsql from 'libsql';
+import { sqliteConnector } from '../../src/connectors/sqlite';
+import { closeLater } from '../support/places';
+import { tempFolder } from '../support/temp';
+import { copier } from './copier';
+import { tableOn, write } from './harness';
+import { work } from './support';
+
+function sqlite() {
+  const projectFolder = tempFolder();
+  const place = closeLater(sqliteConnector({ path: 'db.sqlite' }, { name: 'db', projectFolder }));
+  return { place, projectFolder, path: join(projectFolder, 'db.sqlite'), table: tableOn({ place: () => place }, 't') };
+}
+
+export function sqliteSinkTests() {
+  test('asking about a target creates no file, and a load leaves only the database', async () => {
+    const { place, projectFolder, path, table } = sqlite();
+    expect([await table.sink().checkpoint(), existsSync(path)]).toEqual([undefined, false]);
+    await write(
+      table.sink(),
+      { kind: 'append' },
+      `SELECT TIMESTAMPTZ '2024-03-01 10:00:00+01' AS "at", 19.99 AS price`,
+    );
+    await place.close();
+    expect(readdirSync(projectFolder)).toEqual(['db.sqlite']);
+    const rows = new Libsql(path).prepare('SELECT datetime(at) AS at, price FROM t').all();
+    expect(rows).toEqual([{ at: '2024-03-01 09:00:00', price: 19.99 }]);
+  });
+
+  test('loads commit to a file while one of them is still reading it', async () => {
+    const { place, table } = sqlite();
+    await table.create({ id: 'INTEGER' }, [1], [2]);
+    // More than two pieces, so the read stays open, and holds its lock, while its first rows are staged.
+    const query = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 40)
+      SELECT id, CAST(printf('%.*c', 1000000, 'x') AS TEXT) AS text FROM n, t`;
+    const { copy } = copier(place);
+    const large = copy({
+      source: { query },
+      sink: { table: 'large' },
+      load: { exclude: ['text'], add: { size: { sql: 'length(text)' } } },
+    });
+    const small = Array.from({ length: 12 }, (_load, at) =>
+      copy({ source: { table: 't' }, sink: { table: `t${at}` } }),
+    );
+    expect((await Promise.all([large, ...small])).map(({ rows }) => rows)).toEqual([80, ...Array(12).fill(2)]);
+  });
+
+  test("a commit waits for another program's transaction", async () => {
+    const { path, table } = sqlite();
+    const other = new Libsql(path);
+    other.exec('CREATE TABLE t (id INTEGER); BEGIN IMMEDIATE; INSERT INTO t VALUES (1)');
+    other.exec('PRAGMA busy_timeout = 5000');
+    await Promise.all([
+      write(table.sink(), { kind: 'append' }, 'SELECT 2 AS id'),
+      sleep(150).then(() => other.exec('COMMIT')),
+    ]);
+    expect(await table.rows()).toEqual(['1', '2']);
+  });
+
+  test('a commit sweeps up staging tables that were abandoned long ago, and no others', async () => {
+    const { table } = sqlite();
+    const names = [1000, Math.floor(Date.now() / 1000)].map((time) => `penstock_stage_${time}_aa_bb`);
+    for (const name of names) await table.run(`CREATE TABLE penstock_staging.${name} (a)`);
+    await table
+      .sink()
+      .commit({ columns: await work.describe('SELECT 1 AS id'), mode: { kind: 'replace' } }, [], {
+        sequence: 1,
+        token: 't',
+        rows: 0,
+      });
+    const left = await table.database.session({ purpose: 'write' }, (session) =>
+      session.listTables('penstock_staging'),
+    );
+    expect(left.map((found) => found.table)).toEqual([names[1]]);
+  });
+}
