@@ -103,4 +103,6 @@ export function durableContract(host) {
     await reaches(sleeper, /Running/);
     await client('terminate', sleeper, 'done');
   });
+
+  return { client, run, start };
 }

@@ -21,7 +21,7 @@ const startNew = (on, name, input) =>
 beforeAll(async () => void (host = await start()));
 afterAll(() => Promise.all(hosts.map((each) => each.stop())));
 
-describe('the Durable contract', () => durableContract(() => host));
+describe('the Durable contract', () => void durableContract(() => host));
 
 describe('the host', () => {
   it('counts and records histories, which continueAsNew keeps short', async () => {

@@ -1,6 +1,7 @@
 // The parts of Azurite that the embedded server uses. They are not its public API, so its version is pinned.
 import type { Server } from 'node:http';
-import Module, { createRequire } from 'node:module';
+import { createRequire } from 'node:module';
+import { mendTableRequests } from './mends';
 import type { LokiDatabase } from './persistence';
 
 export interface AzuriteServer {
@@ -30,9 +31,6 @@ interface StoredBlob extends Stored {
   pageRangesInOrder?: Stored[];
 }
 
-/** For telemetry, debug logs and OAuth. They are a third of the files that Azurite loads. */
-const UNUSED_MODULES = new Set(['applicationinsights', 'winston', 'jsonwebtoken']);
-
 const requireHere = createRequire(__filename);
 
 /** Makes one of Azurite's servers for a free loopback port. */
@@ -42,16 +40,7 @@ export function createAzuriteServer<T extends AzuriteServer>(service: 'Blob' | '
   const Configuration = load<new (host: string, port: number) => object>('Configuration');
   const AzuriteServer = load<new (configuration: object) => T>('Server');
   const common = { enableAccessLog: false, skipApiVersionCheck: true, keepAliveTimeout: 24 * 60 * 60 };
-  return new AzuriteServer(Object.assign(new Configuration('127.0.0.1', 0), common, settings));
-}
-
-/** Affects the whole process. */
-export function speedUpLoading(): void {
-  // Node 22 has a compile cache, and Node 20 has not.
-  (Module as { enableCompileCache?: () => void }).enableCompileCache?.();
-  // eslint-disable-next-line @typescript-eslint/unbound-method -- it is called with its receiver below
-  const original = Module.prototype.require;
-  Module.prototype.require = function (this: Module, id: string): unknown {
-    return UNUSED_MODULES.has(id) ? {} : original.call(this, id);
-  };
+  const server = new AzuriteServer(Object.assign(new Configuration('127.0.0.1', 0), common, settings));
+  if (service === 'Table') mendTableRequests(server.httpServer);
+  return server;
 }

@@ -2,8 +2,9 @@ import { readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../model/failure';
 import { ACCOUNT } from './address';
-import { createAzuriteServer, speedUpLoading, type AzuriteServer, type BlobServer } from './load';
+import { createAzuriteServer, type AzuriteServer, type BlobServer } from './load';
 import { saverOf, stopOwnSaving } from './persistence';
+import { speedUpAzurite } from './speed-up';
 
 export interface Services {
   endpoints: { blob: string; table: string };
@@ -19,7 +20,7 @@ const SWEEP_EVERY_MS = 10 * 60_000;
 /** Starts Azurite's Blob and Table services on the data in the working folder. */
 export async function startServices(accountKey: string): Promise<Services> {
   process.env.AZURITE_ACCOUNTS = `${ACCOUNT}:${accountKey}`;
-  speedUpLoading();
+  speedUpAzurite();
   const blob = createBlobServer();
   const table = createAzuriteServer('Table', { metadataDBPath: 'tables.json' });
   // Blobs are saved first: the tables mirror what the lake holds, and may lag behind it but never lead.
