@@ -74,6 +74,9 @@ describeWith('git and unzip', findProgram('git') && findProgram('unzip'))('outsi
   it('packages a zip whose app copies a table by itself', async () => {
     user.write('rules/keep.json', '{}');
     user.write('rules/.env', 'SECRET=1');
+    // On macOS and Windows, npm leaves out the binaries that Azure needs.
+    const binary = join(user.folder, 'node_modules', '@libsql', 'linux-x64-gnu');
+    rmSync(binary, { recursive: true, force: true });
     const { path } = await penstock('package', '--scheduler', '--include', 'rules');
     const app = realpathSync(tempFolder());
     await run(app, 'unzip', ['-q', path]);

@@ -32,7 +32,7 @@ export function layOutDependencies(root: string, app: Manifest, fetchPackage: Fe
   const queue = [{ place: '.', folder: realpathSync(root), manifest: app }];
   for (const { place, folder, manifest } of queue) {
     for (const [name, source] of dependenciesOf(folder, manifest, fetchPackage)) {
-      const visible = ancestors(place, posix.dirname)
+      const visible = ancestors(place, (path) => posix.dirname(path))
         .map((parent) => layout.get(posix.join(parent, 'node_modules', name)))
         .find((candidate) => candidate !== undefined);
       if (visible === source) continue;
