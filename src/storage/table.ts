@@ -1,12 +1,11 @@
 import { TableClient, type TransactionAction } from '@azure/data-tables';
 import { messageOf, statusOf } from '../model/failure';
 import type { ServiceAccess } from './account';
+import { coalesce } from './coalesce';
 import { type Cells, encodeKey, type Entity, fromProperties, toProperties } from './entity';
+import { batchesOf, type Write } from './table-batches';
 
 const MAX_PAGE = 1000;
-const MAX_BATCH_ROWS = 100;
-/** Under half of the service's 4 MiB, since text can grow when it is sent as JSON. */
-const MAX_BATCH_BYTES = 1_500_000;
 const RETRY_OPTIONS = { maxRetries: 3, retryDelayInMs: 300, maxRetryDelayInMs: 5000 };
 
 export interface KeyRange {
@@ -76,54 +75,57 @@ export class Table {
 
   /** Writes a row only if it still has `etag`, or with none only if it is new. Returns the new ETag if it did. */
   async swap(partition: string, key: string, cells: Cells, etag: string | undefined): Promise<string | undefined> {
-    const { entity } = toEntity(partition, key, cells);
-    const written =
-      etag === undefined
-        ? await unless(
-            [409],
-            this.write(() => this.client.createEntity(entity)),
-          )
-        : await unless([404, 412], this.client.updateEntity(entity, 'Replace', { etag }));
-    return written?.etag;
+    const { entity, bytes } = toEntity(partition, key, cells);
+    const action: TransactionAction = etag === undefined ? ['create', entity] : ['update', entity, 'Replace', { etag }];
+    const { done } = await this.swapWithOthers({ action, bytes });
+    return done;
   }
 
   /** Makes changes to distinct rows of one partition, in as few requests as the service allows. */
   async change(partition: string, changes: readonly Change[]): Promise<void> {
-    let batch: TransactionAction[] = [];
-    let batchBytes = 0;
-    for (const change of changes) {
+    const writes = changes.map((change): Write => {
       const { entity, bytes } = toEntity(partition, change.key, change.kind === 'remove' ? {} : change.cells);
-      if (batch.length === MAX_BATCH_ROWS || batchBytes + bytes > MAX_BATCH_BYTES) {
-        await this.submit(batch);
-        [batch, batchBytes] = [[], 0];
-      }
-      batch.push(
-        change.kind === 'remove' ? ['delete', entity] : ['upsert', entity, change.kind === 'put' ? 'Replace' : 'Merge'],
-      );
-      batchBytes += bytes;
+      if (change.kind === 'remove') return { action: ['delete', entity], bytes };
+      return { action: ['upsert', entity, change.kind === 'put' ? 'Replace' : 'Merge'], bytes };
+    });
+    for (const batch of batchesOf(writes)) await this.submit(batch);
+  }
+
+  /** Swaps that are asked for together share transactions. Each has its own outcome, so one's error is not another's. */
+  private readonly swapWithOthers = coalesce(async (writes: Write[]) => {
+    const outcomes = new Map<Write, { done: Promise<string | undefined> }>();
+    for (const batch of batchesOf(writes)) {
+      const etags = this.submit(batch);
+      batch.forEach((write, at) => outcomes.set(write, { done: etags.then((all) => all[at]) }));
     }
-    await this.submit(batch);
+    await Promise.allSettled([...outcomes.values()].map(({ done }) => done));
+    return writes.flatMap((write) => outcomes.get(write) ?? []);
+  });
+
+  /** Returns each write's new ETag. A transaction fails whole for one row's conflict, and is then made row by row. */
+  private async submit(batch: Write[]): Promise<(string | undefined)[]> {
+    const actions = batch.map(({ action }) => action);
+    const transaction = () => this.client.submitTransaction(actions);
+    const sent = actions.length > 1 && (await unless([404, 409, 412], this.withTable(transaction)));
+    if (sent && sent.subResponses.length === actions.length) return sent.subResponses.map(({ etag }) => etag);
+    return Promise.all(actions.map((action) => this.submitOne(action)));
   }
 
-  private async submit(batch: TransactionAction[]): Promise<void> {
-    // One missing row fails a whole transaction with 404, and so does a missing table. Singly, both are dealt with.
-    const isPlain =
-      batch.length > 1 && batch.every(([, entity]) => /^[\w .|:-]*$/.test(entity.partitionKey + entity.rowKey));
-    if (isPlain && (await unless([404], this.client.submitTransaction(batch)))) return;
-    const [first, ...rest] = batch;
-    if (!first) return;
-    await this.submitOne(first);
-    if (isPlain && first[0] !== 'delete') return this.submit(rest);
-    for (const action of rest) await this.submitOne(action);
+  private async submitOne(action: TransactionAction): Promise<string | undefined> {
+    const { client } = this;
+    const [kind, entity] = action;
+    if (kind === 'delete') return void (await unless([404], client.deleteEntity(entity.partitionKey, entity.rowKey)));
+    if (kind === 'update') return (await unless([404, 412], client.updateEntity(entity, action[2], action[3])))?.etag;
+    if (kind === 'upsert') return (await this.withTable(() => client.upsertEntity(entity, action[2]))).etag;
+    return (
+      await unless(
+        [409],
+        this.withTable(() => client.createEntity(entity)),
+      )
+    )?.etag;
   }
 
-  private async submitOne(action: TransactionAction): Promise<void> {
-    const [, entity] = action;
-    if (action[0] === 'upsert') await this.write(() => this.client.upsertEntity(entity, action[2]));
-    else await unless([404], this.client.deleteEntity(entity.partitionKey, entity.rowKey));
-  }
-
-  private async write<T>(request: () => Promise<T>): Promise<T> {
+  private async withTable<T>(request: () => Promise<T>): Promise<T> {
     try {
       return await request();
     } catch (error) {
