@@ -5,6 +5,7 @@ import { SinkSpec, SourceSpec } from './endpoints';
 import { FlowRef } from './flow';
 import { LineageSpec } from './lineage';
 import { MaintainSpec } from './maintain';
+import { ExternalSpec, INPUT_PERIOD, SlicesSpec } from './slices';
 
 export const DEFAULT_PIPELINE = 'default';
 
@@ -20,6 +21,9 @@ const RetrySpec = z.strictObject({
   delay: Duration.default('2s').describe('The first wait. Each later one is three times as long, up to 10 minutes.'),
 });
 
+const Dependency = z.strictObject({ object: Id.describe('The input. It may be the object itself.'), ...INPUT_PERIOD });
+export type Dependency = z.output<typeof Dependency>;
+
 /** One row of the control table, with the defaults merged in. A key of its own makes it a kind other than a copy. */
 export const ObjectSpec = z.strictObject({
   id: Id.describe('Names the object, and by default its target.'),
@@ -27,7 +31,14 @@ export const ObjectSpec = z.strictObject({
   enabled: z.boolean().default(true).describe('A disabled object is left out of runs.'),
   priority: z.int().default(0).describe('Highest first, then the order of insertion.'),
   pipeline: Id.default(DEFAULT_PIPELINE).describe('The pipeline that schedules it.'),
-  dependsOn: z.array(Id).default([]).describe('Objects that must succeed first when they are in the same run.'),
+  dependsOn: z
+    .array(z.union([Id, Dependency]))
+    .default([])
+    .describe(
+      'Objects that must succeed first when they are in the same run. A slice waits for their slices in any case.',
+    ),
+  slices: SlicesSpec.optional().describe('Loads it one window of time after another.'),
+  external: ExternalSpec.optional().describe('Others produce its source. Its slices are checked, and not loaded.'),
   retry: RetrySpec.prefault({}),
   timeout: Duration.optional().describe('Stop an attempt that takes longer.'),
   source: SourceSpec.optional(),
@@ -39,5 +50,12 @@ export const ObjectSpec = z.strictObject({
 });
 export type ObjectSpec = z.output<typeof ObjectSpec>;
 
-/** The ids of the other objects that an object says it depends on. */
-export const inputsOf = (object: ObjectSpec): string[] => object.dependsOn;
+export const dependenciesOf = ({ dependsOn }: ObjectSpec): Dependency[] =>
+  dependsOn.map((input) => (typeof input === 'string' ? { object: input } : input));
+
+/** The ids of the objects that an object says it depends on. Its own earlier slices do not count. */
+export function inputsOf(object: ObjectSpec): string[] {
+  const ids = new Set(dependenciesOf(object).map((input) => input.object));
+  if (object.slices) ids.delete(object.id);
+  return [...ids];
+}

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Id } from './object';
+import type { SliceChoice } from './slices';
 import { Time } from './time';
 
 export const RunStatus = z.enum(['running', 'succeeded', 'partial', 'failed', 'cancelled']);
@@ -21,6 +22,8 @@ export type Selection = z.output<typeof Selection>;
 export interface RunRequest extends Selection {
   /** Take only what did not succeed in this run. */
   rerunOf?: string;
+  /** Which slices to take. */
+  slices?: SliceChoice;
 }
 
 export const ErrorView = z.object({ code: z.string(), message: z.string() });

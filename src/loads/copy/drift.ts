@@ -1,3 +1,4 @@
+import { widerColumnType } from '../../connectors/database/widening';
 import { widerType } from '../../delta/types';
 import { type Column, findColumn } from '../../model/column';
 import { permanentError } from '../../model/failure';
@@ -34,7 +35,7 @@ export function fitFields(copy: Copy, fields: readonly Field[], isReplacing: boo
     if (type === stored.type && mayEvolve && isLonger) return { ...field, target: named };
     if (type === stored.type) return { ...field, target: { ...named, maxLength: stored.maxLength }, kept: stored };
 
-    const wider = widerType(stored.type, type);
+    const wider = (copy.isToFiles ? widerType : widerColumnType)(stored.type, type);
     const holdsIt = wider === stored.type || (wider === undefined && !copy.isToFiles);
     if (!mayEvolve && !holdsIt)
       refuse(`The column "${column.name}" is ${type} in the source and ${stored.type} in the target`);
