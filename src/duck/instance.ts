@@ -16,6 +16,7 @@ async function createInstance(): Promise<DuckDBInstance> {
   const instance = await DuckDBInstance.create(':memory:', {
     memory_limit: process.env.PENSTOCK_DUCKDB_MEMORY ?? '640MB',
     temp_directory: join(scratchRoot(), 'spill'),
+    enable_external_file_cache: 'false',
     autoinstall_known_extensions: 'false',
     autoload_known_extensions: 'false',
     allow_community_extensions: 'false',
