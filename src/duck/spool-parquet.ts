@@ -50,32 +50,36 @@ export class Page {
   bytes = Buffer.allocUnsafeSlow(1024);
   view = new DataView(this.bytes.buffer);
   private used = 0;
-  private values = 0;
-  private readonly present = new Uint8Array(GROUP_ROWS / 8);
+  private hasNulls = false;
+  private readonly present = new Uint8Array(GROUP_ROWS / 8).fill(0xff);
 
-  /** Makes room for the value of `row`, and returns where to write it in `bytes` or `view`. Skip a row for NULL. */
-  add(row: number, size: number): number {
+  /** Makes room for the next value, and returns where to write it in `bytes` or `view`. */
+  add(size: number): number {
     const at = this.used;
     if ((this.used += size) > this.bytes.length) this.grow();
-    this.present[row >> 3] = (this.present[row >> 3] ?? 0) | (1 << (row & 7));
-    this.values++;
     return at;
+  }
+
+  addNull(row: number): void {
+    this.present[row >> 3] = (this.present[row >> 3] ?? 0) & ~(1 << (row & 7));
+    this.hasNulls = true;
   }
 
   /** The finished page, in parts that are valid until the next value is added. */
   take(rows: number): Uint8Array[] {
     const groups = Math.ceil(rows / 8);
-    const run =
-      this.values === rows
-        ? [...varint(rows * 2), 1]
-        : [...varint(groups * 2 + 1), ...this.present.subarray(0, groups)];
+    // Which rows have a value: a bit for each, or one run of ones.
+    const run = this.hasNulls
+      ? [...varint(groups * 2 + 1), ...this.present.subarray(0, groups)]
+      : [...varint(rows * 2), 1];
     const levels = Buffer.from([0, 0, 0, 0, ...run]);
     levels.writeInt32LE(run.length);
     const size = i32(levels.length + this.used);
     const header = struct({ 1: DATA_PAGE, 2: size, 3: size, 5: struct({ 1: i32(rows), 2: PLAIN, 3: RLE, 4: RLE }) });
     const parts = [Buffer.from(header.bytes), levels, this.bytes.subarray(0, this.used)];
-    this.used = this.values = 0;
-    this.present.fill(0);
+    this.used = 0;
+    this.hasNulls = false;
+    this.present.fill(0xff);
     return parts;
   }
 

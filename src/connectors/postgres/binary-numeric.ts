@@ -24,26 +24,18 @@ export class NumericReader {
   }
 
   /** False, adding nothing, for NaN. */
-  add(page: Page, row: number, view: DataView, at: number): boolean {
+  add(page: Page, view: DataView, at: number): boolean {
     const sign = view.getUint16(at + 4);
     if (sign > NEGATIVE) return false;
     const count = view.getInt16(at);
     const weight = view.getInt16(at + 2);
-    if (weight <= this.heaviestSmall) this.addSmall(page, row, view, at + 8, count, weight, sign);
-    else this.addLarge(page, row, view, at + 8, count, weight, sign);
+    if (weight <= this.heaviestSmall) this.addSmall(page, view, at + 8, count, weight, sign);
+    else this.addLarge(page, view, at + 8, count, weight, sign);
     return true;
   }
 
   /** Most values have at most 15 digits, and a double holds every such integer exactly. */
-  private addSmall(
-    page: Page,
-    row: number,
-    view: DataView,
-    at: number,
-    count: number,
-    weight: number,
-    sign: number,
-  ): void {
+  private addSmall(page: Page, view: DataView, at: number, count: number, weight: number, sign: number): void {
     const { lastWeight, lastBase } = this;
     let units = 0;
     for (let place = 0; weight - place >= lastWeight; place++) {
@@ -52,7 +44,7 @@ export class NumericReader {
     }
     if (sign === NEGATIVE) units = -units;
     const high = Math.floor(units / 0x1_0000_0000);
-    const to = page.add(row, this.isShort ? 8 : 16);
+    const to = page.add(this.isShort ? 8 : 16);
     if (this.isShort) {
       page.view.setInt32(to, units, true);
       page.view.setInt32(to + 4, high, true);
@@ -60,15 +52,7 @@ export class NumericReader {
   }
 
   /** Sums in 16-bit limbs, which never overflow. */
-  private addLarge(
-    page: Page,
-    row: number,
-    view: DataView,
-    at: number,
-    count: number,
-    weight: number,
-    sign: number,
-  ): void {
+  private addLarge(page: Page, view: DataView, at: number, count: number, weight: number, sign: number): void {
     const { limbs, lastWeight, lastBase } = this;
     for (let limb = 0; limb < limbs.length; limb++) limbs[limb] = 0;
     for (let place = 0; weight - place >= lastWeight; place++) {
@@ -80,7 +64,7 @@ export class NumericReader {
       for (let limb = 0; limb < limbs.length; limb++) limbs[limb] = (limbs[limb] ?? 0) ^ 0xffff;
       this.multiplyAdd(1, 1);
     }
-    const to = page.add(row, limbs.length * 2);
+    const to = page.add(limbs.length * 2);
     for (let limb = 0; limb < limbs.length; limb++) {
       page.view.setUint16(to + (this.isShort ? limb : 7 - limb) * 2, limbs[limb] ?? 0, this.isShort);
     }

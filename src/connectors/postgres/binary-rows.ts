@@ -68,9 +68,12 @@ export class BinaryRows {
     for (const target of this.targets) {
       const size = view.getInt32(at);
       at += 4;
-      if (size < 0) continue;
-      if (target.kind === Kind.Bytes) addBytes(target.page, this.rows, input, view, at, size);
-      else addFixed(target, this.rows, view, at);
+      if (size < 0) {
+        target.page.addNull(this.rows);
+        continue;
+      }
+      if (target.kind === Kind.Bytes) addBytes(target.page, input, view, at, size);
+      else addFixed(target, view, at);
       at += size;
     }
     this.rows++;
@@ -87,8 +90,8 @@ export class BinaryRows {
   }
 }
 
-function addBytes(page: Page, row: number, input: Buffer, view: DataView, at: number, size: number): void {
-  const to = page.add(row, size + 4) + 4;
+function addBytes(page: Page, input: Buffer, view: DataView, at: number, size: number): void {
+  const to = page.add(size + 4) + 4;
   const output = page.view;
   output.setInt32(to - 4, size, true);
   if (size > SHORT_BYTES) {
@@ -100,46 +103,46 @@ function addBytes(page: Page, row: number, input: Buffer, view: DataView, at: nu
   for (; done < size; done++) output.setUint8(to + done, view.getUint8(at + done));
 }
 
-function addFixed({ field, kind, page, numeric }: Target, row: number, view: DataView, at: number): void {
+function addFixed({ field, kind, page, numeric }: Target, view: DataView, at: number): void {
   switch (kind) {
     case Kind.Boolean:
-      return add32(page, row, view.getUint8(at));
+      return add32(page, view.getUint8(at));
     case Kind.Int16:
-      return add32(page, row, view.getInt16(at));
+      return add32(page, view.getInt16(at));
     case Kind.Word32:
-      return add32(page, row, view.getInt32(at));
+      return add32(page, view.getInt32(at));
     case Kind.Word64:
-      return add64(page, row, view.getInt32(at), view.getInt32(at + 4));
+      return add64(page, view.getInt32(at), view.getInt32(at + 4));
     case Kind.Date: {
       // The extremes are the infinities. DuckDB's negative one is the negation of its positive one.
       const days = view.getInt32(at);
-      return add32(page, row, days === MOST ? MOST : days === LEAST ? -MOST : days + EPOCH_DAYS);
+      return add32(page, days === MOST ? MOST : days === LEAST ? -MOST : days + EPOCH_DAYS);
     }
     case Kind.Timestamp: {
       const high = view.getInt32(at);
-      if (high === MOST) return add64(page, row, MOST, -1);
-      if (high === LEAST) return add64(page, row, LEAST, 1);
+      if (high === MOST) return add64(page, MOST, -1);
+      if (high === LEAST) return add64(page, LEAST, 1);
       const low = view.getUint32(at + 4) + EPOCH_LOW;
       if (high >= MOST - EPOCH_HIGH - 1) throw misfit(field, 'a time after the year 294,246');
-      return add64(page, row, high + EPOCH_HIGH + (low > 0xffffffff ? 1 : 0), low | 0);
+      return add64(page, high + EPOCH_HIGH + (low > 0xffffffff ? 1 : 0), low | 0);
     }
     case Kind.Uuid: {
-      const to = page.add(row, 16);
+      const to = page.add(16);
       for (let done = 0; done < 16; done += 4) page.view.setInt32(to + done, view.getInt32(at + done, true), true);
       return;
     }
     default:
-      if (!numeric?.add(page, row, view, at)) throw misfit(field, 'NaN');
+      if (!numeric?.add(page, view, at)) throw misfit(field, 'NaN');
   }
 }
 
-function add32(page: Page, row: number, value: number): void {
-  const to = page.add(row, 4);
+function add32(page: Page, value: number): void {
+  const to = page.add(4);
   page.view.setInt32(to, value, true);
 }
 
-function add64(page: Page, row: number, high: number, low: number): void {
-  const to = page.add(row, 8);
+function add64(page: Page, high: number, low: number): void {
+  const to = page.add(8);
   page.view.setInt32(to, low, true);
   page.view.setInt32(to + 4, high, true);
 }

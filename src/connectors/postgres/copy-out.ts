@@ -24,8 +24,14 @@ export function rowSplitter(onRow: (input: Buffer, view: DataView, at: number) =
   let waiting: Buffer[] = [];
   let [waitingBytes, neededBytes, skipped, isDone] = [0, MESSAGE_HEADER, FILE_HEADER, false];
 
-  return (data) => {
+  return function split(data) {
     if (isDone) return passOn(data);
+    // Only the message that was cut is joined up, which spares copying the rest.
+    const missing = neededBytes - waitingBytes;
+    if (waitingBytes > 0 && data.length > missing) {
+      split(data.subarray(0, missing));
+      return split(data.subarray(missing));
+    }
     waiting.push(data);
     if ((waitingBytes += data.length) < neededBytes) return;
     const input = waiting.length === 1 ? data : Buffer.concat(waiting);
