@@ -1,11 +1,10 @@
 // Scans generated warehouse SQL with `penstock lineage scan`, and with Python sqlglot doing the same work.
 // Each is timed as a whole process, and the two must find the same edges.
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import tools from '../test/support/tools.js';
+import { timed, withFolder } from './support/measure.mjs';
 
 const STATEMENTS = 2000;
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -34,11 +33,9 @@ const subjectArea = (n) => [
    FROM (SELECT place, SUM(amount) AS total FROM gold.place_${n} GROUP BY place) x`,
 ];
 
-function timed(program, args) {
-  const start = performance.now();
-  const output = execFileSync(program, args, { maxBuffer: Infinity });
-  const seconds = (performance.now() - start) / 1000;
-  const edges = JSON.parse(output).edges.map(({ source, target }) => `${source} > ${target}`);
+async function scanWith(program, args) {
+  const { seconds, stdout } = await timed(program, args);
+  const edges = JSON.parse(stdout).edges.map(({ source, target }) => `${source} > ${target}`);
   return { seconds, edges: edges.sort().join('\n') };
 }
 
@@ -47,12 +44,11 @@ export async function run({ scale = 1 } = {}) {
   if (!python) throw new Error('Python with sqlglot is not installed. Run .ci/install.');
   const perArea = subjectArea(0).length;
   const areas = Math.ceil((STATEMENTS * scale) / perArea);
-  const folder = mkdtempSync(join(tmpdir(), 'penstock-lineage-'));
-  try {
+  return withFolder(async (folder) => {
     for (let n = 0; n < areas; n++) writeFileSync(join(folder, `area_${n}.sql`), subjectArea(n).join(';\n\n'));
     const scan = ['lineage', 'scan', folder, '--dialect', 'spark', '--json'];
-    const ours = timed(process.execPath, [here('../bin/penstock.js'), ...scan]);
-    const reference = timed(python, [here('lineage-sqlglot.py'), folder, 'spark']);
+    const ours = await scanWith(process.execPath, [here('../bin/penstock.js'), ...scan]);
+    const reference = await scanWith(python, [here('lineage-sqlglot.py'), folder, 'spark']);
     if (ours.edges !== reference.edges) throw new Error('Penstock and sqlglot found different edges.');
     return [
       {
@@ -61,10 +57,8 @@ export async function run({ scale = 1 } = {}) {
         ours: ours.seconds,
         reference: reference.seconds,
         ratio: reference.seconds / ours.seconds,
-        target: 3,
+        target: 'at least 3',
       },
     ];
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+  });
 }

@@ -83,6 +83,7 @@ export function diffRefs(
     if (!object) throw configError('NO_SCAN', 'A diff needs a lineage object that reads a Git repository.');
     if (other) throw configError('BAD_REQUEST', 'Several lineage objects read a repository. Name one as `object`.');
     const context = contextOf(object);
-    return diffLineage(await scanObject(context, refs.from), await scanObject(context, refs.to));
+    const at = (ref: string | undefined) => scanObject(context, { ref, checksConditions: true });
+    return diffLineage(await at(refs.from), await at(refs.to));
   });
 }

@@ -73,9 +73,13 @@ function findBreakages(before: Lineage, after: Lineage, problems: LineageProblem
     const at = problemAt(target) ?? (wentWithStar ? edge : undefined);
     if (at) markFrom(target, columnId(source), at);
   }
-  // A reader that the change itself adds, or points at a column that is not there.
-  for (const { code, table, column, ...at } of problems) {
-    if (code === 'UNKNOWN_COLUMN' && table && column) markFrom({ table, column }, `${table}.${column}`, at);
+  // A column that is missing from a condition breaks all that its statement writes.
+  for (const { table = '', column, missing, ...at } of problems) {
+    if (missing === undefined) continue;
+    const lost = before.tables.find(({ name }) => isGone({ table: name, column: missing }));
+    const cause = lost ? columnId({ table: lost.name, column: missing }) : missing;
+    const written = after.edges.filter(({ target, file }) => target.table === table && file === at.file);
+    for (const target of column ? [{ table, column }] : written.map((edge) => edge.target)) markFrom(target, cause, at);
   }
   return [...broken.values()].map((one) => ({ ...one, cause: firstCause(broken, one.cause) }));
 }

@@ -49,6 +49,8 @@ export interface LineageProblem extends Location {
   /** The table, and the column, whose lineage is incomplete because of it. */
   table?: string;
   column?: string;
+  /** The name that was not found. */
+  missing?: string;
 }
 
 /** A table or view that a statement or a load defines. */

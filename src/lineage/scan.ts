@@ -4,15 +4,13 @@ import { type Extracted, type ExtractOptions, extractSql, isScannedFile } from '
 import { UnreadableFile } from './extract/cell';
 import { decodeText } from './extract/decode';
 import { displayNameOf } from './extract/fabric';
-import type { Lineage, Table } from './lineage';
-import { resolveBlocks } from './resolve';
+import type { Lineage } from './lineage';
+import { resolveBlocks, type ResolveOptions } from './resolve';
 import { SKIPPED_FOLDERS, type Tree, type TreeFile } from './sources/tree';
 
-export interface ScanOptions extends ExtractOptions {
+export interface ScanOptions extends ExtractOptions, ResolveOptions {
   /** Patterns of files to leave out. */
   exclude?: readonly string[];
-  /** The columns of tables that the SQL does not define. */
-  known?: readonly Table[];
 }
 
 export interface Scan extends Lineage {
@@ -45,7 +43,7 @@ export async function scanTree(tree: Tree, options: ScanOptions): Promise<Scan> 
     }
   }
   const blocks = perFile.flatMap((extracted) => extracted.blocks);
-  const { edges, tables, problems } = resolveBlocks(blocks, options.known);
+  const { edges, tables, problems } = resolveBlocks(blocks, options);
   const read = perFile.filter((extracted) => extracted.blocks.length > 0).length;
   return {
     commit,

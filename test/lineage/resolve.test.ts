@@ -10,7 +10,7 @@ import { CONSTRUCTS } from './constructs';
 const resolveFiles = (files, dialect = 'tsql', known = undefined) =>
   resolveBlocks(
     Object.entries(files).map(([file, sql]) => ({ sql, dialect, file, line: 1 })),
-    known,
+    { known },
   );
 const resolve = (sql, dialect = 'tsql') => resolveFiles({ 'a.sql': sql }, dialect);
 const pairs = ({ edges }) => [...new Set(edges.map((e) => `${columnId(e.target)} < ${columnId(e.source)}`))].sort();

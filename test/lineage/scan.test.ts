@@ -198,8 +198,9 @@ describe('a change', () => {
     'gold.sql': view('gold', 'a + 1 AS x, b', 'silver'),
     'report.sql': view('report', 'x, b', 'gold'),
   };
+  const options = { dialect: 'tsql', checksConditions: true };
   const diff = async (change, base = before) =>
-    diffLineage(await scanFiles(base), await scanFiles({ ...base, ...change }));
+    diffLineage(await scanFiles(base, options), await scanFiles({ ...base, ...change }, options));
   const broken = async (...args) => (await diff(...args)).broken.map(({ column, cause }) => `${column} < ${cause}`);
 
   it('lists its edges, and breaks all that is made from a renamed column', async () => {
@@ -221,6 +222,14 @@ describe('a change', () => {
   it('breaks the readers of a view that is removed', async () => {
     expect(await broken({ 'gold.sql': '' })).toEqual(['report.x < gold.x', 'report.b < gold.b']);
   });
+
+  it.each(['silver WHERE b > 0', 'silver s JOIN u ON u.k = s.b'])(
+    'breaks a view that only chooses rows by the column: %s',
+    async (from) => {
+      const base = { 'a.sql': view('silver', 'a, b'), 'b.sql': view('gold', 'a', from) };
+      expect(await broken({ 'a.sql': view('silver') }, base)).toEqual(['gold.a < silver.b']);
+    },
+  );
 
   it('follows a loss through stars', async () => {
     const base = {

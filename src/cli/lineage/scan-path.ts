@@ -1,19 +1,16 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { type Scan, scanTree } from '../../lineage/scan';
+import { type Scan, type ScanOptions, scanTree } from '../../lineage/scan';
 import { openTree, type SqlSource } from '../../lineage/sources';
 import { configError } from '../../model/failure';
-import { type Dialect, GitHubSpec } from '../../model/lineage';
+import { GitHubSpec } from '../../model/lineage';
 import { rememberSecret } from '../../model/secrets';
 import { folderStore } from '../../storage/folder-store';
 import type { Cli } from '../cli';
 import { plural } from '../text';
 
-export interface PathOptions {
-  dialect?: Dialect;
+export interface PathOptions extends ScanOptions {
   ref?: string;
-  all?: boolean;
-  exclude?: string[];
   githubUrl?: string;
 }
 

@@ -20,11 +20,16 @@ export interface SqlBlock extends Location {
   line: number;
 }
 
-/**
- * The lineage of all the blocks together. It does not depend on the order of the files. `known` gives the
- * columns of tables that no statement defines.
- */
-export function resolveBlocks(blocks: readonly SqlBlock[], known: readonly Table[] = []): Lineage {
+export interface ResolveOptions {
+  /** The columns of tables that no statement defines. */
+  known?: readonly Table[];
+  /** Also report a missing column that is used only to choose rows, which has no edge but still breaks its query. */
+  checksConditions?: boolean;
+}
+
+/** The lineage of all the blocks together. It does not depend on the order of the files. */
+export function resolveBlocks(blocks: readonly SqlBlock[], options: ResolveOptions = {}): Lineage {
+  const { known = [], checksConditions = false } = options;
   const entries: Entry[] = [];
   const unparsed: LineageProblem[] = [];
   for (const { sql, dialect, line, ...place } of blocks) {
@@ -37,7 +42,7 @@ export function resolveBlocks(blocks: readonly SqlBlock[], known: readonly Table
   const catalog = new Catalog(entries, known);
   const results = new Map<Entry, Resolved>();
   for (const entry of definitionsFirst(entries, catalog)) {
-    const resolved = resolveStatement(catalog, entry);
+    const resolved = resolveStatement(catalog, entry, checksConditions);
     entry.schema = resolved.schema;
     results.set(entry, resolved);
   }

@@ -1,5 +1,5 @@
 import { type CommonTable, type Expression, type Item, namesIn, type Query, type Select } from '../../sql/parse/syntax';
-import { resolveExpression } from './expression';
+import { resolveAll, resolveExpression } from './expression';
 import { resolveGenerator } from './functions';
 import { resolveRelation } from './relation';
 import { NO_ROWS, type Scope, within } from './scope';
@@ -81,7 +81,7 @@ function resolveCommonTable(scope: Scope, { name, columns, query, mayRecur }: Co
 
 const sizeOf = (shape: Shape): number => shape.filter(isField).reduce((sum, { value }) => sum + value.length, 0);
 
-function resolveSelect(outer: Scope, { from, items, windows, timeWindow }: Select): Shape {
+function resolveSelect(outer: Scope, { from, items, windows, timeWindow, conditions = [] }: Select): Shape {
   const aliases: Field[] = [];
   const scope = { ...within(outer, from ? resolveRelation(outer, from) : NO_ROWS), windows, aliases };
   if (timeWindow) aliases.push({ name: timeWindow.name, value: resolveExpression(scope, timeWindow) });
@@ -92,6 +92,7 @@ function resolveSelect(outer: Scope, { from, items, windows, timeWindow }: Selec
     shape.push(...slots);
     if (scope.dialect !== 'tsql' && item.aliases.length > 0) aliases.push(...reusable(scope, item, slots));
   }
+  scope.onCondition?.(resolveAll(scope, conditions));
   return shape;
 }
 

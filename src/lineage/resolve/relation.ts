@@ -1,4 +1,5 @@
 import type { Join, Path, Relation } from '../../sql/parse/syntax';
+import { resolveExpression } from './expression';
 import { resolveStoredRows, resolveTableFunction } from './functions';
 import { resolvePivot, resolveUnpivot } from './pivot';
 import { resolveQuery } from './query';
@@ -63,11 +64,18 @@ function resolveAliased(scope: Scope, { of, alias, columns }: Relation & { kind:
   return named([alias], true, [...shape, { name: alias, value: first.value, isHidden: true }]);
 }
 
-function resolveJoin(scope: Scope, left: Rows, { relation, side, using, isLateral }: Join): Rows {
-  if (side === 'filter') return left;
+function resolveJoin(scope: Scope, left: Rows, { relation, side, using, on, isLateral }: Join): Rows {
   const seesLeft = isLateral || scope.dialect === 'duckdb' || isFunction(relation);
   const right = resolveRelation(seesLeft ? within(scope, left) : scope, relation);
   const sources = [...left.sources, ...right.sources];
+  if (on)
+    scope.onCondition?.(resolveExpression(within(scope, { sources, shape: [...left.shape, ...right.shape] }), on));
+  if (using !== 'natural') {
+    scope.onCondition?.(
+      using.flatMap((name) => [left, right].flatMap(({ shape }) => find(shape, name) ?? missing(name))),
+    );
+  }
+  if (side === 'filter') return left;
   const names = using === 'natural' ? sharedNames(left.shape, right.shape) : using;
   if (names.length === 0) return { sources, shape: [...left.shape, ...right.shape] };
   const keys = names.map((name): Field => {

@@ -41,6 +41,8 @@ export interface Tables {
 export interface Scope extends Rows {
   dialect: Dialect;
   tables: Tables;
+  /** If set, is told what the clauses that only choose rows read. Otherwise they are not resolved. */
+  onCondition?: (value: Value) => void;
   /** Common table expressions. */
   common: ReadonlyMap<string, () => Shape>;
   /** The query around a subquery, or the tables to the left of a lateral one. */
@@ -65,7 +67,8 @@ export const topScope = (dialect: Dialect, tables: Tables): Scope => ({
 
 /** A scope over `rows`, inside `outer`. */
 export function within(outer: Scope, { sources, shape }: Rows): Scope {
-  return { dialect: outer.dialect, tables: outer.tables, common: outer.common, outer, sources, shape };
+  const { dialect, tables, common, onCondition } = outer;
+  return { dialect, tables, common, onCondition, outer, sources, shape };
 }
 
 function* outwards(scope: Scope): Generator<Scope> {

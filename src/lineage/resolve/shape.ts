@@ -58,8 +58,9 @@ export function findUnknown(shape: Shape, name: string): Value | undefined {
 export const find = (shape: Shape, name: string): Value | undefined =>
   findKnown(shape, name) ?? findUnknown(shape, name);
 
-export const missing = (name: string, where = 'the tables that are read'): Value =>
-  doubt('UNKNOWN_COLUMN', `There is no column "${name}" in ${where}.`);
+export const missing = (name: string, where = 'the tables that are read'): Value => [
+  { code: 'UNKNOWN_COLUMN', message: `There is no column "${name}" in ${where}.`, missing: name },
+];
 
 /** The value at each position. From the first unknown columns on, no position is known. */
 export function positionsOf(shape: Shape): (at: number) => Value | undefined {

@@ -18,10 +18,13 @@ export interface Resolved {
 }
 
 /** The edges and problems of one statement. */
-export function resolveStatement(catalog: Catalog, entry: Entry): Resolved {
+export function resolveStatement(catalog: Catalog, entry: Entry, checksConditions: boolean): Resolved {
   const { statement } = entry;
   const scope = topScope(entry.dialect, catalog.seenBy(entry));
   const findings = new Findings(entry);
+  if (checksConditions) {
+    scope.onCondition = (value) => findings.report(value.filter((part) => isDoubt(part) && part.missing !== undefined));
+  }
   try {
     if (statement.kind === 'create') return findings.result(create(scope, statement, findings));
     if (statement.kind === 'write') write(scope, statement, findings);
@@ -103,8 +106,8 @@ class Findings {
 
   report(value: Value, column?: string): void {
     const { place, statement } = this.entry;
-    for (const { code, message, line = statement.line } of value.filter(isDoubt)) {
-      this.problems.push({ code, message, ...place, line, table: this.table, column });
+    for (const { line = statement.line, ...problem } of value.filter(isDoubt)) {
+      this.problems.push({ ...problem, ...place, line, table: this.table, column });
     }
   }
 

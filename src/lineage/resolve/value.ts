@@ -13,6 +13,7 @@ export interface Doubt {
   code: ProblemCode;
   message: string;
   line?: number;
+  missing?: string;
 }
 
 /** All that a value comes from. */

@@ -10,8 +10,11 @@ import { scanOf } from './kind';
 import { lineageOfLoads } from './load-lineage';
 import { localName } from './table-names';
 
-/** What a scan of this object finds now, or at `ref` in place of its own. */
-export async function scanObject(context: ObjectContext, ref?: string): Promise<Lineage & { commit?: string }> {
+/** What a scan of this object finds now, or for a diff, at another `ref`. */
+export async function scanObject(
+  context: ObjectContext,
+  { ref, checksConditions }: { ref?: string; checksConditions?: boolean } = {},
+): Promise<Lineage & { commit?: string }> {
   const { spec } = scanOf(context.object);
   const source = await sourceOf(context, { ...spec, ref: ref ?? spec.ref });
   const loads = spec.loads ? await lineageOfLoads(context, spec.warehouses) : undefined;
@@ -19,7 +22,7 @@ export async function scanObject(context: ObjectContext, ref?: string): Promise<
   if (!source) return joinLineages(own);
   const catalogue = await discoverTables(context, loads?.warehouses ?? spec.warehouses ?? []);
   const { tables: known } = joinLineages([...own, catalogue]);
-  const scan = await scanTree(await openTree(source), { ...spec, known });
+  const scan = await scanTree(await openTree(source), { ...spec, known, checksConditions });
   return { ...joinLineages([scan, ...own, { ...catalogue, tables: [] }]), commit: scan.commit };
 }
 

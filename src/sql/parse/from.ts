@@ -56,7 +56,7 @@ function readJoin(c: Cursor): Join | undefined {
   // In T-SQL's `a JOIN b JOIN c ON ... ON ...`, the right side is itself a join.
   if (c.isTsql) join.relation = c.nested(() => readFrom(c, relation));
   if (c.is('using', '(') && c.take('using')) join.using = c.names();
-  else if (c.take('on')) readExpression(c);
+  else if (c.take('on')) join.on = readExpression(c);
   return join;
 }
 

@@ -5,7 +5,7 @@ import { readAliasOf, readFrom, readTableName, skipSample } from './from';
 import { words } from './keywords';
 import { readPivotStatement } from './pivot';
 import { readItem, readValue } from './select-list';
-import { type CommonTable, type Item, type Query, type Select, selectAll, withTables } from './syntax';
+import { type CommonTable, type Expression, type Item, type Query, type Select, selectAll, withTables } from './syntax';
 
 const SET_OPERATORS = ['union', 'intersect', 'except', 'minus'];
 const AFTER_BRACKETED_QUERY = new Set([...SET_OPERATORS, ')', 'order', 'limit']);
@@ -110,11 +110,11 @@ export function skipTop(c: Cursor): void {
   c.take('with', 'ties');
 }
 
-/** The clauses after FROM, in any order. Of them, only WINDOW and Spark's time windows bear on lineage. */
+/** The clauses after FROM, in any order. */
 export function readClauses(c: Cursor, query?: Query): void {
   for (;;) {
     if (c.take('where', 'current', 'of')) c.next();
-    else if (c.takeAny('where', 'having', 'qualify')) readExpression(c);
+    else if (c.takeAny('where', 'having', 'qualify')) readCondition(c, query);
     else if (c.take('group', 'by')) readGrouping(c, query);
     else if (c.peek(1).key === 'by' && c.takeAny('order', 'sort', 'cluster', 'distribute')) readOrderBy(c);
     else if (query?.kind === 'select' && c.take('window')) query.windows = new Map(c.list(() => readNamedWindow(c)));
@@ -127,10 +127,16 @@ export function readClauses(c: Cursor, query?: Query): void {
   }
 }
 
+function readCondition(c: Cursor, query: Query | undefined): Expression {
+  const condition = readExpression(c);
+  if (query?.kind === 'select') (query.conditions ??= []).push(condition);
+  return condition;
+}
+
 function readGrouping(c: Cursor, query: Query | undefined): void {
   if (c.take('all') && !c.isTsql) return;
   const readKey = () => {
-    const key = readExpression(c);
+    const key = readCondition(c, query);
     const isTimeWindow = key.kind === 'call' && (key.name === 'window' || key.name === 'session_window');
     if (isTimeWindow && query?.kind === 'select') query.timeWindow = key;
   };

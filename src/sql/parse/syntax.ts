@@ -1,5 +1,5 @@
 /**
- * As much of a statement as lineage needs. Operators, types and clauses that only choose rows are checked by the
+ * As much of a statement as lineage needs. Operators, types, hints and the order of rows are checked by the
  * parser and then left out. Every name is in lower case.
  */
 
@@ -62,6 +62,8 @@ export interface Select {
   windows?: Map<string, Expression>;
   /** Spark's `GROUP BY window(...)`, which the select list can name as a column. */
   timeWindow?: Call;
+  /** What WHERE, GROUP BY, HAVING and QUALIFY read. */
+  conditions?: Expression[];
   into?: Path;
 }
 
@@ -91,6 +93,7 @@ export interface Join {
   /** Whose value a shared key has. A `filter` (a semi or anti join) adds no columns. */
   side: 'left' | 'right' | 'full' | 'filter';
   using: string[] | 'natural';
+  on?: Expression;
   /** The right side can read the left's columns, as with APPLY and LATERAL. */
   isLateral?: boolean;
 }
