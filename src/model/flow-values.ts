@@ -2,12 +2,20 @@ import { z } from 'zod';
 
 // Onboarding files come from Spark's world, where every option is text. Each of these takes both spellings.
 
-export const Text = z.union([z.string().trim().min(1), z.number().transform(String)]);
+/** A union's own message would only be "Invalid input". */
+const mustBe = (what: string) => ({
+  error: ({ input }: { input?: unknown }) => (input === undefined ? 'is required' : `must be ${what}`),
+});
 
-export const Flag = z.union([z.boolean(), z.stringbool({ error: 'must be true or false' })]);
+export const Text = z.union([z.string().trim().min(1), z.number().transform(String)], mustBe('text'));
+
+export const Flag = z.union([z.boolean(), z.stringbool(mustBe('true or false'))], mustBe('true or false'));
 
 export const Count = z
-  .union([z.number(), z.string().trim().regex(/^\d+$/, 'must be a whole number').transform(Number)])
+  .union(
+    [z.number(), z.string().trim().regex(/^\d+$/, 'must be a whole number').transform(Number)],
+    mustBe('a whole number'),
+  )
   .pipe(z.int().min(0));
 
 /** One of some words, in any letter case. */
@@ -20,18 +28,24 @@ const unquoted = (name: string) => name.trim().replace(/^`(.*)`$/s, '$1');
 
 /** Column names, as a list or separated by commas. */
 export const Names = z
-  .union([z.string().transform((text) => text.match(/(?:`[^`]*`|[^,])+/g) ?? []), z.array(Text)])
+  .union(
+    [z.string().transform((text) => text.match(/(?:`[^`]*`|[^,])+/g) ?? []), z.array(Text)],
+    mustBe('a list of names'),
+  )
   .transform((names) => names.map(unquoted).filter((name) => name !== ''));
 
 /** SQL expressions, as a list or a single one. */
 export const Expressions = z
-  .union([z.string().transform((text) => [text]), z.array(z.string())])
+  .union([z.string().transform((text) => [text]), z.array(z.string())], mustBe('a list of expressions'))
   .transform((list) => list.filter((text) => text.trim() !== ''));
 
 /** A SQL condition. YAML reads a bare `true` as a boolean. */
-export const Predicate = z.union([z.string().trim().min(1), z.boolean().transform(String)]);
+export const Predicate = z.union([z.string().trim().min(1), z.boolean().transform(String)], mustBe('a condition'));
 
-export const Properties = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String));
+export const Properties = z.record(
+  z.string(),
+  z.union([z.string(), z.number(), z.boolean()], mustBe('text')).transform(String),
+);
 
 /** A map whose keys are checked later, when its format is known. */
 export const Options = z.record(z.string(), z.unknown());

@@ -1,8 +1,12 @@
 import { deltaSource } from '../../../connectors/lake';
+import { parseProfile } from '../../../connectors/lake/sharing/profile';
+import { sharingSource } from '../../../connectors/lake/sharing/source';
 import type { Source } from '../../../connectors/source';
 import { permanentError } from '../../../model/failure';
 import type { DeltaSource, SharedSource } from '../../../model/flow-spec';
 import { isRecord, type Json } from '../../../model/json';
+import { resolveSecret } from '../../../model/secrets';
+import { fileMissing } from '../../../storage/paths';
 import { coalesce } from '../coalesce';
 import { asBatches } from '../relation';
 import { openTable } from '../target';
@@ -19,8 +23,18 @@ export const appendsFeed: FeedOpener<DeltaSource> = async ({ location, skipChang
 };
 
 /** The same, of a table that is shared through Delta Sharing. */
-export const sharedFeed: FeedOpener<SharedSource> = ({ table }) =>
-  Promise.reject(permanentError('SOURCE_UNSUITED', `${table} is a shared table, which this release cannot read.`));
+export const sharedFeed: FeedOpener<SharedSource> = async ({ profile, table, skipChangeCommits }, at, context) => {
+  const server = parseProfile(await profileText(profile, context));
+  return changesOf(sharingSource(server, { table, skipChangeCommits }, context), at, context);
+};
+
+async function profileText(profile: SharedSource['profile'], { places, settings }: FeedContext): Promise<string> {
+  if (typeof profile === 'string') return resolveSecret(profile, settings, 'sharing_profile');
+  const store = await places.store(profile.connection);
+  const bytes = await store.read(profile.path);
+  if (!bytes) throw fileMissing(profile.path, store.location);
+  return bytes.toString('utf8');
+}
 
 async function changesOf(source: Source, at: Json | undefined, { work }: FeedContext): Promise<Feed> {
   if (!source.changes) throw permanentError('SOURCE_UNSUITED', 'This source cannot tell what is new in it.');

@@ -1,0 +1,1 @@
+meter INT, read_at TIMESTAMP, kwh DECIMAL(9,2)
