@@ -6,23 +6,47 @@ import type { JsonObject } from '../model/json';
 import type { Store } from '../storage/store';
 import { type Action, actionLines, parseAction } from './actions';
 import { readCheckpoint, writeCheckpoint } from './checkpoint';
-import { commitName, LAST_CHECKPOINT, listAll, listRecent, toListing, versionName } from './log-listing';
+import { DELTA_FILES, type FileFormat } from './file-format';
+import {
+  commitName,
+  LAST_CHECKPOINT,
+  listAll,
+  listRecent,
+  type LogListing,
+  toListing,
+  versionName,
+} from './log-listing';
 import { fileRetentionMs } from './properties';
 import { Snapshot } from './snapshot';
 
 const READS_AT_ONCE = 10;
 
-/** A table's transaction log. `store` is rooted at the log's own folder. */
+/** A table's transaction log. */
 export class Log {
+  /** What `peek` found, which the next `snapshot` starts from. */
+  private peeked?: { listing: LogListing; actions?: Action[] };
+
+  /** Rooted at the log's own folder. */
+  readonly store: Store;
+
   constructor(
-    readonly store: Store,
+    table: Store,
     private readonly work: Workspace,
-    private readonly checkpointExtension: string,
-  ) {}
+    private readonly format: FileFormat = DELTA_FILES,
+  ) {
+    this.store = table.within(format.logFolder);
+  }
+
+  /** The latest commit's `commitInfo`, without replaying the log. */
+  async peek(): Promise<JsonObject | undefined> {
+    const listing = await listRecent(this.store);
+    this.peeked = { listing, actions: listing.latest < 0 ? undefined : await this.read(listing.latest) };
+    return this.peeked.actions?.find((action) => action.commitInfo)?.commitInfo;
+  }
 
   /** The state at `version`, by default the latest. */
   async snapshot(version?: number): Promise<Snapshot> {
-    let listing = await listRecent(this.store);
+    let listing = this.peeked?.listing ?? (await listRecent(this.store));
     const target = version ?? listing.latest;
     if (target > listing.latest) {
       const has = listing.latest < 0 ? 'it does not exist' : `its latest is ${listing.latest}`;
@@ -34,6 +58,7 @@ export class Log {
     const snapshot = new Snapshot();
     if (checkpoint) snapshot.apply(checkpoint.version, await readCheckpoint(this.store, this.work, checkpoint.names));
     for (const commit of await this.commits(snapshot.version + 1, target)) snapshot.apply(snapshot.version + 1, commit);
+    this.peeked = undefined;
     return snapshot;
   }
 
@@ -44,7 +69,7 @@ export class Log {
   }
 
   private async require(version: number): Promise<Action[]> {
-    const actions = await this.read(version);
+    const actions = version === this.peeked?.listing.latest ? this.peeked.actions : await this.read(version);
     if (actions) return actions;
     throw permanentError(
       'DELTA_VERSION_MISSING',
@@ -95,7 +120,7 @@ export class Log {
     await writeCheckpoint(
       this.store,
       this.work,
-      `${versionName(version)}.checkpoint.${this.checkpointExtension}`,
+      `${versionName(version)}.checkpoint.${this.format.checkpointExtension}`,
       actions,
     );
     await this.store.write(LAST_CHECKPOINT, JSON.stringify({ version, size: actions.length }));

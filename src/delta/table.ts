@@ -47,9 +47,9 @@ export class DeltaTable {
   static async open(
     store: Store,
     work: Workspace,
-    { version, format = DELTA_FILES }: { version?: number; format?: FileFormat } = {},
+    options: { version?: number; format?: FileFormat; log?: Log } = {},
   ): Promise<DeltaTable> {
-    const log = new Log(store.within(format.logFolder), work, format.checkpointExtension);
+    const { version, format = DELTA_FILES, log = new Log(store, work, format) } = options;
     return new DeltaTable(store, work, format, log, await log.snapshot(version));
   }
 

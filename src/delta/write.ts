@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { existsSync, unlinkSync } from 'node:fs';
 import { quoteName, quoteNames, quoteText } from '../duck/quote';
 import type { Workspace } from '../duck/workspace';
 import type { Column } from '../model/column';
@@ -134,7 +134,7 @@ async function writeFile(
       },
       work,
     );
-    const upload = () => store.upload(local, decodePath(placed.path)).finally(() => rm(local, { force: true }));
+    const upload = () => store.upload(local, decodePath(placed.path)).finally(() => removeLocal(local));
     await (uploads ? uploads.start(upload) : upload());
     isHandedOver = local === parquet;
     const isSorted = (column: TableColumn) => shape.sortBy.some(({ fileName }) => fileName === column.fileName);
@@ -142,8 +142,13 @@ async function writeFile(
     const stats = statsText(written, indexed);
     return { ...placed, partitionValues, modificationTime: Date.now(), dataChange: true, stats };
   } finally {
-    if (!isHandedOver) await rm(parquet, { force: true });
+    if (!isHandedOver) removeLocal(parquet);
   }
+}
+
+/** An upload may have consumed it. */
+function removeLocal(file: string): void {
+  if (existsSync(file)) unlinkSync(file);
 }
 
 function checkNotNull(shape: Shape, written: WrittenFile, partitionValues: PartitionValues): void {

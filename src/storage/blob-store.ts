@@ -1,5 +1,4 @@
-import { createWriteStream } from 'node:fs';
-import { readFile, stat } from 'node:fs/promises';
+import { createWriteStream, readFileSync, statSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { BlobItem, BlockBlobClient, ContainerClient } from '@azure/storage-blob';
@@ -144,7 +143,7 @@ class BlobStore implements Store {
   }
 
   async upload(localFile: string, path: string): Promise<void> {
-    if ((await stat(localFile)).size <= BUFFERED_BYTES) await this.write(path, await readFile(localFile));
+    if (statSync(localFile).size <= BUFFERED_BYTES) await this.write(path, readFileSync(localFile));
     else await this.put(path, (blob) => blob.uploadFile(localFile, FILE_UPLOAD));
   }
 

@@ -1,98 +1,133 @@
 import { randomUUID } from 'node:crypto';
-import { constants, realpathSync, type Stats } from 'node:fs';
-import * as fs from 'node:fs/promises';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import * as fs from 'node:fs';
+import { copyFile, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve, sep } from 'node:path';
 import type { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { setImmediate } from 'node:timers/promises';
 import { codeOf } from '../model/failure';
 import { cleanPath, fileMissing, joinPath, pathOutsideRoot, splitPrefix } from './paths';
 import type { ByteRange, Store, StoredFile } from './store';
 
 /** The files under a local folder, which is made on the first write. Symbolic links may not lead out of it. */
 export function folderStore(root: string): Store {
-  return new FolderStore(resolve(root), resolve(root));
+  return new FolderStore(resolve(root), '');
 }
 
-const isMissing = (error: unknown) => ['ENOENT', 'ENOTDIR', 'EISDIR'].includes(codeOf(error) ?? '');
+/*
+ * Calls that touch only names, and small files, are synchronous: a trip through the thread pool costs several times
+ * what they do, and a small table's load is little else.
+ */
+const SMALL_BYTES = 64 * 1024;
+/** A long listing lets other work run after this many files. */
+const LISTED_IN_ONE_GO = 500;
 
-function ignoreMissing(error: unknown): undefined {
-  if (!isMissing(error)) throw error;
-  return undefined;
-}
-
-/** Where a path leads, following the links in as much of it as exists. */
-function realPath(path: string): string {
+/** What `action` gives, or undefined where the file that it needs is not there. */
+function unlessMissing<T>(action: () => T): T | undefined {
   try {
-    return realpathSync.native(path);
+    return action();
   } catch (error) {
-    if (!isMissing(error) || dirname(path) === path) throw error;
-    return join(realPath(dirname(path)), basename(path));
+    if (!['ENOENT', 'ENOTDIR', 'ELOOP'].includes(codeOf(error) ?? '')) throw error;
+    return undefined;
   }
 }
 
-const storedFile = (path: string, stats: Stats): StoredFile => ({
+const statOf = (path: string) => unlessMissing(() => fs.statSync(path, { throwIfNoEntry: false }));
+const linkStatOf = (path: string) => unlessMissing(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+
+/** Runs `action` now, and reports its failure as a rejection. */
+const promised = <T>(action: () => T): Promise<T> => new Promise((resolve) => resolve(action()));
+
+const storedFile = (path: string, stats: fs.Stats): StoredFile => ({
   path,
   size: stats.size,
   modifiedAt: Math.floor(stats.mtimeMs),
 });
 
 class FolderStore implements Store {
+  readonly location: string;
+
   constructor(
-    readonly location: string,
     private readonly boundary: string,
-  ) {}
+    private readonly folder: string,
+  ) {
+    this.location = join(boundary, folder);
+  }
 
   within(folder: string): Store {
-    return new FolderStore(join(this.location, cleanPath(folder, this.location)), this.boundary);
+    return new FolderStore(this.boundary, joinPath(this.folder, cleanPath(folder, this.location)));
   }
 
   async *list(prefix = ''): AsyncGenerator<StoredFile> {
     const { folder, start } = splitPrefix(prefix, this.location);
-    yield* this.walk(this.locate(folder), folder, start);
+    const { file, stats } = this.locate(folder);
+    if (!stats?.isDirectory()) return;
+    let listed = 0;
+    for (const found of this.walk(file, folder, start)) {
+      yield found;
+      if (++listed % LISTED_IN_ONE_GO === 0) await setImmediate();
+    }
   }
 
-  async stat(path: string): Promise<StoredFile | undefined> {
-    const stats = await fs.stat(this.locate(path)).catch(ignoreMissing);
-    return stats?.isFile() ? storedFile(cleanPath(path, this.location), stats) : undefined;
+  stat(path: string): Promise<StoredFile | undefined> {
+    return promised(() => {
+      const { stats } = this.locate(path);
+      return stats?.isFile() ? storedFile(cleanPath(path, this.location), stats) : undefined;
+    });
   }
 
   async read(path: string): Promise<Buffer | undefined> {
-    return fs.readFile(this.locate(path)).catch(ignoreMissing);
+    const { file, stats } = this.locate(path);
+    if (!stats?.isFile()) return undefined;
+    const handle = unlessMissing(() => fs.openSync(file, 'r'));
+    if (handle === undefined) return undefined;
+    if (stats.size > SMALL_BYTES) return buffer(fs.createReadStream(file, { fd: handle }));
+    try {
+      return fs.readFileSync(handle);
+    } finally {
+      fs.closeSync(handle);
+    }
   }
 
-  async stream(path: string, range?: ByteRange): Promise<Readable> {
-    return (await fs.open(await this.existing(path))).createReadStream(range && { ...range, end: range.end - 1 });
+  stream(path: string, range?: ByteRange): Promise<Readable> {
+    return promised(() => {
+      const file = this.existing(path);
+      return fs.createReadStream(file, { fd: fs.openSync(file, 'r'), ...(range && { ...range, end: range.end - 1 }) });
+    });
   }
 
   /** Links where it can, so the local file must only be read. */
   async download(path: string, localFile: string): Promise<void> {
-    const file = await this.existing(path);
-    await fs.rm(localFile, { force: true });
-    await fs.link(file, localFile).catch(() => fs.copyFile(file, localFile, constants.COPYFILE_FICLONE));
+    const file = this.existing(path);
+    fs.rmSync(localFile, { force: true });
+    await promised(() => fs.linkSync(fs.realpathSync.native(file), localFile)).catch(() =>
+      copyFile(file, localFile, fs.constants.COPYFILE_FICLONE),
+    );
   }
 
   async upload(localFile: string, path: string): Promise<void> {
-    const target = await this.prepare(path);
+    const target = this.prepare(path);
     // A file with a second name came from `download`, and moving it would tie the copy to its original.
-    if ((await fs.stat(localFile)).nlink === 1) {
+    if (fs.statSync(localFile).nlink === 1) {
       try {
-        await fs.rename(localFile, target);
+        fs.renameSync(localFile, target);
         return;
       } catch (error) {
         if (codeOf(error) !== 'EXDEV') throw error;
       }
     }
-    await putInPlace(target, (temporary) => fs.copyFile(localFile, temporary), fs.rename);
+    await putInPlace(target, (temporary) => copyFile(localFile, temporary), fs.renameSync);
   }
 
   async write(path: string, content: Buffer | string | Readable): Promise<void> {
-    await putInPlace(await this.prepare(path), (temporary) => fs.writeFile(temporary, content), fs.rename);
+    await putInPlace(this.prepare(path), (temporary) => fill(temporary, content), fs.renameSync);
   }
 
   async create(path: string, content: Buffer | string): Promise<boolean> {
-    const target = await this.prepare(path);
+    const target = this.prepare(path);
     try {
       // A link fails where the target exists; a rename would replace it.
-      await putInPlace(target, (temporary) => fs.writeFile(temporary, content), fs.link);
+      await putInPlace(target, (temporary) => fill(temporary, content), fs.linkSync);
       return true;
     } catch (error) {
       if (codeOf(error) === 'EEXIST') return false;
@@ -100,41 +135,56 @@ class FolderStore implements Store {
     }
   }
 
-  async move(from: string, to: string): Promise<void> {
-    await fs.rename(this.locate(from), await this.prepare(to)).catch(ignoreMissing);
+  move(from: string, to: string): Promise<void> {
+    return promised(() => unlessMissing(() => fs.renameSync(this.locate(from).file, this.prepare(to))));
   }
 
-  async remove(path: string): Promise<void> {
-    this.locate(path);
-    await fs.unlink(join(this.location, cleanPath(path, this.location))).catch(ignoreMissing);
+  remove(path: string): Promise<void> {
+    return promised(() => {
+      const { file, stats } = this.locate(path);
+      if (stats?.isFile()) unlessMissing(() => fs.unlinkSync(file));
+    });
   }
 
-  private locate(path: string): string {
-    const real = realPath(join(this.location, cleanPath(path, this.location)));
-    if (!this.holds(real)) throw pathOutsideRoot(path, this.boundary);
-    return real;
+  /** Follows a path step by step, as far as it exists, and checks each link on the way. */
+  private locate(path: string): { file: string; stats?: fs.Stats; hasFolder: boolean } {
+    const inside = joinPath(this.folder, cleanPath(path, this.location));
+    const file = join(this.boundary, inside);
+    if (inside === '') return { file, stats: statOf(file), hasFolder: false };
+    const names = inside.split('/');
+    let [step, stats] = [this.boundary, undefined as fs.Stats | undefined];
+    for (const [at, name] of names.entries()) {
+      step = join(step, name);
+      stats = linkStatOf(step);
+      if (stats?.isSymbolicLink()) {
+        if (this.leadsOut(step)) throw pathOutsideRoot(path, this.boundary);
+        stats = statOf(step);
+      }
+      if (!stats) return { file, hasFolder: at > 0 && at === names.length - 1 };
+    }
+    return { file, stats, hasFolder: true };
   }
 
-  private holds(real: string): boolean {
-    const startsAt = (root: string) => join(real, sep).startsWith(join(root, sep));
-    return startsAt(this.boundary) || startsAt(realPath(this.boundary));
+  private leadsOut(link: string): boolean {
+    const real = unlessMissing(() => fs.realpathSync.native(link));
+    return real !== undefined && !join(real, sep).startsWith(join(fs.realpathSync.native(this.boundary), sep));
   }
 
-  private async existing(path: string): Promise<string> {
-    const file = this.locate(path);
-    if (!(await fs.stat(file).catch(ignoreMissing))?.isFile()) throw fileMissing(path, this.location);
+  private existing(path: string): string {
+    const { file, stats } = this.locate(path);
+    if (!stats?.isFile()) throw fileMissing(path, this.location);
     return file;
   }
 
-  private async prepare(path: string): Promise<string> {
-    const target = this.locate(path);
-    await fs.mkdir(dirname(target), { recursive: true });
-    return target;
+  private prepare(path: string): string {
+    const { file, hasFolder } = this.locate(path);
+    if (!hasFolder) fs.mkdirSync(dirname(file), { recursive: true });
+    return file;
   }
 
   /** Links to folders are not followed. A link to a file outside is listed, so that reading it fails aloud. */
-  private async *walk(directory: string, folder: string, start: string): AsyncGenerator<StoredFile> {
-    const entries = (await fs.readdir(directory, { withFileTypes: true }).catch(ignoreMissing)) ?? [];
+  private *walk(directory: string, folder: string, start: string): Generator<StoredFile> {
+    const entries = unlessMissing(() => fs.readdirSync(directory, { withFileTypes: true })) ?? [];
     const names = entries.map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name));
     for (const name of names.filter((one) => one.startsWith(start)).sort()) {
       const file = join(directory, name);
@@ -142,25 +192,33 @@ class FolderStore implements Store {
         yield* this.walk(file, joinPath(folder, name.slice(0, -1)), '');
         continue;
       }
-      const own = await fs.lstat(file).catch(ignoreMissing);
-      const stats = own?.isSymbolicLink() ? await fs.stat(file).catch(() => undefined) : own;
+      const own = linkStatOf(file);
+      const stats = own?.isSymbolicLink() ? statOf(file) : own;
       if (!own || !stats?.isFile()) continue;
-      yield storedFile(joinPath(folder, name), own === stats || this.holds(realPath(file)) ? stats : own);
+      yield storedFile(joinPath(folder, name), own !== stats && this.leadsOut(file) ? own : stats);
     }
+  }
+}
+
+async function fill(file: string, content: Buffer | string | Readable): Promise<void> {
+  if ((typeof content === 'string' || Buffer.isBuffer(content)) && content.length <= SMALL_BYTES) {
+    fs.writeFileSync(file, content);
+  } else {
+    await writeFile(file, content);
   }
 }
 
 /** Fills a hidden file beside `target`, then gives it the target's name in one step. */
 async function putInPlace(
   target: string,
-  fill: (temporary: string) => Promise<void>,
-  name: (temporary: string, target: string) => Promise<void>,
+  write: (temporary: string) => Promise<void>,
+  name: (temporary: string, target: string) => void,
 ): Promise<void> {
   const temporary = join(dirname(target), `.penstock-${randomUUID()}.tmp`);
   try {
-    await fill(temporary);
-    await name(temporary, target);
+    await write(temporary);
+    name(temporary, target);
   } finally {
-    await fs.unlink(temporary).catch(ignoreMissing);
+    unlessMissing(() => fs.unlinkSync(temporary));
   }
 }

@@ -216,6 +216,17 @@ describe('a Delta sink', () => {
     expect((await paths()).slice(0, 3)).toEqual(before.slice(1));
   });
 
+  it('tells its checkpoint and columns in two requests', async () => {
+    const table = lake();
+    for (const id of [1, 2, 3]) await table.load('append', ids(id, id + 1), { state: id });
+    const calls = [];
+    const sink = lake(intercepted(table.store, (method, _args, call) => (calls.push(method), call()))).sink();
+    expect(await sink.checkpoint()).toMatchObject({ sequence: 3, state: 3 });
+    expect(await sink.columns()).toEqual(await work.describe(ids(0, 1)));
+    expect(calls).toEqual(['list', 'read']);
+    expect(await table.sink({ writer: 'other' }).checkpoint()).toBeUndefined();
+  });
+
   it('leaves nothing behind when a later batch fails', async () => {
     const table = lake(newContainer());
     const write = { columns: await work.describe(ids(0, 1)), mode: { kind: 'replace' } };

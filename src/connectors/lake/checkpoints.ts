@@ -1,9 +1,11 @@
 import { createHash, randomInt } from 'node:crypto';
 import type { Txn } from '../../delta/actions';
 import type { Change } from '../../delta/change';
+import type { Log } from '../../delta/log';
+import { plainColumns } from '../../delta/schema';
 import type { DeltaTable } from '../../delta/table';
+import type { Column } from '../../model/column';
 import { permanentError } from '../../model/failure';
-import type { JsonObject } from '../../model/json';
 import { requireFormat } from '../../model/stored-format';
 import type { Checkpoint, CommitOutcome } from '../sink';
 
@@ -54,6 +56,19 @@ export async function readCheckpoint(table: DeltaTable, writer: string): Promise
   );
 }
 
+/** What a load starts from. */
+export interface Summary {
+  checkpoint: Checkpoint;
+  columns: Column[];
+}
+
+/** Read from the latest commit alone where that is the writer's own, so a load with nothing to do costs two requests. */
+export async function peekSummary(log: Log, writer: string): Promise<Summary | undefined> {
+  const record = (await log.peek())?.penstock as (Partial<Summary> & { format: number; writer?: string }) | undefined;
+  const { checkpoint, columns } = record?.format === FORMAT && record.writer === writer ? record : {};
+  return checkpoint && columns && { checkpoint, columns };
+}
+
 function fromRecord(table: DeltaTable, record: unknown): Checkpoint {
   const { format, checkpoint } = record as { format: number; checkpoint: Checkpoint };
   requireFormat(format, FORMAT, `The checkpoint in ${table.store.location}`);
@@ -70,7 +85,7 @@ export async function commitCheckpoint(
   const appId = APP_PREFIX + writer;
   const record = { format: FORMAT, checkpoint: { ...next } };
   const text = JSON.stringify(record);
-  const info: JsonObject = text.length <= INLINE_LENGTH || next.state === undefined ? { penstock: record } : {};
+  const isInline = text.length <= INLINE_LENGTH || next.state === undefined;
   const stored = () => table.snapshot.txns.get(appId)?.txn;
   // The caller may have learnt the sequence from a later version than this one.
   if (sequenceOf(stored()) < next.sequence - 1) await table.refresh();
@@ -81,10 +96,15 @@ export async function commitCheckpoint(
     const change = await plan();
     if (next.state !== undefined) own ??= await writeState(table, appId, next.sequence, text);
     const txn = own ?? { appId, version: next.sequence * SPAN + ((table.version + 1) % SIDE_FILES) };
-    return { ...change, txn, info: { ...change.info, ...info } };
+    const columns = plainColumns((change.shape ?? table.shape)?.columns ?? []).map((column) => ({ ...column }));
+    return {
+      ...change,
+      txn,
+      info: { ...change.info, penstock: isInline ? { ...record, writer, columns } : undefined },
+    };
   });
   // Small side files are left to maintenance, which saves each load a request.
-  const spent = committed ? (info.penstock ? undefined : previous) : own;
+  const spent = committed ? (isInline ? undefined : previous) : own;
   const spentPath = spent && statePath(table, spent);
   if (spentPath !== undefined) await table.store.remove(spentPath).catch(() => undefined);
   return committed ? 'committed' : 'overtaken';

@@ -1,5 +1,6 @@
 import { type DataFile, fileKey } from '../../delta/actions';
 import { addedBy, type Change } from '../../delta/change';
+import { Log } from '../../delta/log';
 import { withoutMatches } from '../../delta/merge';
 import { type Shape, shapeOf } from '../../delta/shape';
 import { bytesIn, rowsIn } from '../../delta/stats';
@@ -13,7 +14,8 @@ import type { Json } from '../../model/json';
 import type { Store } from '../../storage/store';
 import type { SinkContext } from '../connector';
 import type { Checkpoint, CommitOutcome, Sink, Staged, Write } from '../sink';
-import { commitCheckpoint, readCheckpoint } from './checkpoints';
+import { commitCheckpoint, peekSummary, readCheckpoint, type Summary } from './checkpoints';
+import { lakeFormat } from './formats';
 import { openTarget, type Target } from './target';
 
 /** Staged files, and the schema that they were written in. */
@@ -35,6 +37,8 @@ export function lakeSink(store: Store, spec: SinkSpec, context: SinkContext): Si
 
 class LakeSink implements Sink {
   private opened?: Target;
+  /** A Delta table is opened only when its latest commit does not tell enough. */
+  private peeked?: { log: Log; summary?: Summary };
 
   constructor(
     private readonly store: Store,
@@ -43,13 +47,20 @@ class LakeSink implements Sink {
   ) {}
 
   async checkpoint(): Promise<Checkpoint | undefined> {
-    await this.opened?.table.refresh();
+    if (this.opened) {
+      await this.opened.table.refresh();
+    } else if (lakeFormat(this.spec) === 'delta') {
+      const log = new Log(this.store.within(this.spec.path ?? ''), this.context.work);
+      this.peeked = { log, summary: await peekSummary(log, this.context.writer) };
+      if (this.peeked.summary) return this.peeked.summary.checkpoint;
+    }
     const target = await this.target();
     await target.settle();
     return readCheckpoint(target.table, this.context.writer);
   }
 
   async columns(): Promise<Column[] | undefined> {
+    if (!this.opened && this.peeked?.summary) return this.peeked.summary.columns;
     const { table } = await this.target();
     return table.exists ? table.columns : undefined;
   }
@@ -110,7 +121,8 @@ class LakeSink implements Sink {
   }
 
   private async target(): Promise<Target> {
-    return (this.opened ??= await openTarget(this.store, this.spec, this.context.work, this.context.pathTemplate));
+    const { work, pathTemplate: template } = this.context;
+    return (this.opened ??= await openTarget(this.store, this.spec, work, { template, log: this.peeked?.log }));
   }
 
   private shapeFor(target: Target, { columns, mode }: Write): Shape {

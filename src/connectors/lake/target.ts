@@ -1,5 +1,6 @@
 import type { Change } from '../../delta/change';
 import type { DataFile } from '../../delta/actions';
+import type { Log } from '../../delta/log';
 import { DeltaTable } from '../../delta/table';
 import type { Workspace } from '../../duck/workspace';
 import type { SinkSpec } from '../../model/endpoints';
@@ -20,8 +21,13 @@ export interface Target {
   complete(change: Change): Promise<Change>;
 }
 
-/** `template` is the spec's path before dates were filled into it. */
-export async function openTarget(store: Store, spec: SinkSpec, work: Workspace, template?: string): Promise<Target> {
+/** `template` is the spec's path before dates were filled into it, and `log` a Delta table's, if it is at hand. */
+export async function openTarget(
+  store: Store,
+  spec: SinkSpec,
+  work: Workspace,
+  { template, log }: { template?: string; log?: Log } = {},
+): Promise<Target> {
   const format = lakeFormat(spec);
   const path = cleanPath(spec.path ?? '', store.location);
   if (format === 'binary') {
@@ -30,7 +36,7 @@ export async function openTarget(store: Store, spec: SinkSpec, work: Workspace, 
   if (format !== 'delta') {
     return PlainTarget.open(store, { ...spec, format, path }, work, cleanPath(template ?? path, store.location));
   }
-  const table = await DeltaTable.open(store.within(path), work);
+  const table = await DeltaTable.open(store.within(path), work, { log });
   return {
     table,
     replaced: () => table.files,
