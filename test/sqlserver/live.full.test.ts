@@ -23,6 +23,7 @@ const isBabelfish = Boolean(process.env.PENSTOCK_TEST_BABELFISH);
 
   beforeAll(async () => {
     place = closeLater(sqlserverConnector({ type: 'sqlserver', connectionString }, { name: 'db', settings: {} }));
+    if (!isBabelfish) await tableOn(harness).run('ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON');
     project = await startProject({ connections }, { DB: connectionString });
   });
 
@@ -84,6 +85,12 @@ const isBabelfish = Boolean(process.env.PENSTOCK_TEST_BABELFISH);
     expect(await table.rows()).toEqual(['2024-03-01 09:00:00.007']);
   });
 
+  test('a bad value late in a bulk load is what fails it', async () => {
+    const select = `SELECT if(i = 5000, 'nan'::DOUBLE, i) AS x FROM range(6000) AS r(i)`;
+    const refused = write(tableOn(harness).sink(), { kind: 'append' }, select);
+    await expect(refused).rejects.toMatchObject(failure('permanent', 'BAD_VALUE', '"x"'));
+  });
+
   test('a query may start with WITH and end with ORDER BY', async () => {
     const table = await tableOn(harness).create({ id: 'int', price: 'money' }, [1, '19.99'], [2, '0.0001']);
     const query = `;WITH cheap AS (SELECT * FROM ${table.quoted} WHERE price < 1) SELECT * FROM cheap ORDER BY id`;
@@ -105,7 +112,6 @@ const isBabelfish = Boolean(process.env.PENSTOCK_TEST_BABELFISH);
 
     test('a rowversion waits for a transaction that commits late', async () => {
       const table = await tableOn(harness).create({ id: 'int PRIMARY KEY', version: 'rowversion' });
-      await table.run('ALTER DATABASE CURRENT SET ALLOW_SNAPSHOT_ISOLATION ON');
       const insert = (id) => `INSERT INTO ${table.quoted} (id) VALUES (${id})`;
       await table.run(insert(1));
       const spec = { source: { isolation: 'snapshot' }, load: { mode: 'incremental', watermark: 'version' } };

@@ -1,5 +1,6 @@
 import { sqlserverPlace } from '../../src/connectors/sqlserver';
 import { withMarkers } from '../../src/connectors/sqlserver/link';
+import { quoteName } from '../../src/connectors/sqlserver/names';
 import { closeLater } from '../support/places';
 
 /**
@@ -38,7 +39,7 @@ export function catalogueOf(tables) {
   const names = Object.keys(tables);
   return (text, values) => {
     if (text.includes('FROM sys.objects')) {
-      const at = names.findIndex((name) => values[0].endsWith(`[${name.replaceAll(']', ']]')}]`));
+      const at = names.findIndex((name) => values[0].endsWith(quoteName(name)));
       return at < 0 ? [] : [[at + 1, 'dbo', names[at], '0']];
     }
     if (!/FROM sys\.(columns|indexes)/.test(text)) return undefined;

@@ -263,6 +263,19 @@ describe('types', () => {
     ]);
   });
 
+  test('Fabric is sent its rows as JSON text, with every digit', async () => {
+    const sent = [];
+    const { place } = recordingPlace('fabric', (_text, values) => void sent.push(...values));
+    const sql = `SELECT 1234567890123456789.01 a, TIMESTAMPTZ '2024-03-01 10:00:00.123456+05:30' b, '\\x00\\xFF'::BLOB c, '"' d, NULL e`;
+    const columns = await work.describe(sql);
+    await databaseOf(place).session({ purpose: 'write' }, (session) =>
+      session.load({ table: 't' }, columns, { sql, rows: 1 }, work),
+    );
+    expect(sent.map((json) => JSON.parse(json))).toEqual([
+      [['1234567890123456789.01', '2024-03-01 04:30:00.123456', '00FF', '"', null]],
+    ]);
+  });
+
   test('a seventh digit and an offset are cut by rule, or kept by wholeTimes', async () => {
     const catalogue = catalogueOf({ t: { columns: { a: 'datetime2(7)', b: 'time(7)' } } });
     const whole = ['9999-12-31 23:59:59.9999999', '23:59:59.9999999'];

@@ -45,7 +45,7 @@ const QUERIES = [
 /** A server that has `tables`, and any other once it is created. `answers` are by a piece of the statement. */
 function serverWith(edition, tables, answers = {}) {
   return recordingPlace(edition, (text, values) => {
-    const created = /^CREATE TABLE (?:\[.*?\]\.)?\[(\w+)\]/.exec(text)?.[1];
+    const created = /^CREATE TABLE (?:[["].*?[\]"]\.)?\[(\w+)\]/.exec(text)?.[1];
     if (created) tables[created] ??= tables.model ?? { columns: { position: 'int' } };
     const piece = Object.keys(answers).find((one) => text.includes(one));
     return catalogueOf(tables)(text, values) ?? answers[piece]?.(text);
@@ -99,7 +99,7 @@ async function writes(edition) {
   const modes = [
     { kind: 'replace' },
     { kind: 'replaceWhere', where: [{ of: ['datetime'], is: '>=', value: '2024-03-01' }] },
-    { kind: 'upsert', keys: [ODD, 'varchar(20)'], orderBy: ['bit', 'datetime'], deleteMarker: 'gone' },
+    { kind: 'upsert', keys: [ODD, 'varchar(20)'], orderBy: ['bit', 'datetime', 'timestamp'], deleteMarker: 'gone' },
   ];
   for (const [at, mode] of modes.entries()) {
     const spec = SinkSpec.parse({ connection: 'db', schema: ODD, table: `t${at}`, preCopyScript: 'SELECT 1' });

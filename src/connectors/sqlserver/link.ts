@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { Connection, type ConnectionConfiguration, Request, RequestError, TYPES } from 'tedious';
 import { render, type Sql } from '../database/sql';
 import type { WireColumn } from './wire-types';
@@ -126,7 +127,12 @@ class TediousLink implements Link {
         error ? reject(error) : resolve(),
       );
       for (const { name, type, length } of columns) load.addColumn(name, TYPES[type], { length, nullable: true });
-      this.connection.execBulkLoad(load, rows);
+      // The driver would cancel the load, and might report the server's answer to that instead of the cause.
+      const stop = (error: Error) => {
+        reject(error);
+        this.close();
+      };
+      this.connection.execBulkLoad(load, Readable.from(rows).on('error', stop));
     });
   }
 

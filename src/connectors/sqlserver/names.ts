@@ -1,6 +1,8 @@
 import { quoteTable, type TableName } from '../database/dialect';
 
-export const quoteName = (name: string): string => `[${name.replaceAll(']', ']]')}]`;
+/** Babelfish does not read a doubled bracket. Every session has QUOTED_IDENTIFIER on. */
+export const quoteName = (name: string): string =>
+  name.includes(']') ? `"${name.replaceAll('"', '""')}"` : `[${name}]`;
 
 export const tableSql = (table: TableName): string => quoteTable({ quoteName }, table);
 
