@@ -12,16 +12,23 @@ export const CHUNK_BYTES = 256 * 1024;
 
 export type SpoolValue = string | number | bigint | boolean | null | undefined;
 
-/** Batches from CSV as PostgreSQL writes it: commas, LF, doubled quotes, and NULL as an empty field without quotes. */
+/**
+ * Batches from CSV with commas, LF, doubled quotes, and NULL as an empty field without quotes. The fields may be a
+ * function, for a source that learns from its rows how far they can be trusted.
+ */
 export async function* spoolCsv(
   work: Workspace,
   chunks: AsyncIterable<Chunk>,
-  fields: readonly SpoolField[],
+  given: readonly SpoolField[] | (() => readonly SpoolField[]),
   options: SpoolOptions = {},
 ): AsyncGenerator<Batch> {
+  const fieldsNow = () => (typeof given === 'function' ? given() : given);
   // Without a header, DuckDB would drop a byte order mark that starts the first value.
-  const header = `${fields.map((_field, at) => `c${at}`).join(',')}\n`;
+  const header = `${fieldsNow()
+    .map((_field, at) => `c${at}`)
+    .join(',')}\n`;
   for await (const piece of spoolPieces(work, chunks, 'csv', header)) {
+    const fields = fieldsNow();
     yield await typedBatch(work, readCsv(piece, fields), piece.rows, fields, options);
   }
 }

@@ -4,17 +4,23 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../support/database-server';
 import { closeLater } from '../support/places';
 import { copier } from './copier';
-import { tableOn } from './harness';
+import { tableOn, write } from './harness';
 import { failure, readText, sourceOf } from './support';
 
-/** Passes traffic on to a local port until `budget` bytes have come back, and then goes silent without closing. */
-async function freezingProxy(port, budget) {
+/** Passes traffic on to a local port. A link that has carried `budget` bytes is then `frozen`, or `cut`. */
+async function faultyProxy(port, budget, fault) {
   const sockets = [];
   const server = createServer((client) => {
     const upstream = connect(port, '127.0.0.1');
-    for (const socket of [client, upstream]) sockets.push(socket.on('error', () => undefined));
-    client.pipe(upstream);
-    upstream.on('data', (data) => ((budget -= data.length) > 0 ? client.write(data) : upstream.pause()));
+    let left = budget;
+    for (const [from, to] of [
+      [client, upstream],
+      [upstream, client],
+    ]) {
+      sockets.push(from);
+      from.on('error', () => undefined).on('close', () => to.destroy());
+      from.on('data', (data) => ((left -= data.length) > 0 ? to.write(data) : fault === 'cut' && from.destroy()));
+    }
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   closeLater({ close: () => [server.close(), sockets.map((socket) => socket.destroy())] });
@@ -28,9 +34,23 @@ async function freezingProxy(port, budget) {
 export function serverFaults(harness, { server, open, sql }) {
   test('a frozen link fails the read as transient', async () => {
     const { port, url } = server();
-    const place = closeLater(open(url.replace(port, await freezingProxy(port, 100_000))));
+    const place = closeLater(open(url.replace(port, await faultyProxy(port, 100_000, 'frozen'))));
     const source = sourceOf(place, { query: sql.rows(1000), idleTimeout: '1s' });
     await expect(readText(source)).rejects.toMatchObject(failure('transient', 'LINK_FROZEN'));
+  });
+
+  test.each([
+    ['frozen', 'LINK_FROZEN'],
+    ['cut', 'UNAVAILABLE'],
+  ])('a link that is %s while rows are written fails as transient, and commits nothing', async (fault, code) => {
+    const { port, url } = server();
+    const place = closeLater(open(url.replace(port, await faultyProxy(port, 200_000, fault))));
+    const to = tableOn({ place: () => place });
+    const rows = "SELECT range AS id, repeat('x', 1000) AS text FROM range(3000)";
+    const load = write(to.sink({ idleTimeout: '3s' }), { kind: 'append' }, rows);
+    await expect(load).rejects.toMatchObject(failure('transient', code));
+    expect(await tableOn(harness, to.name).sink().columns()).toBeUndefined();
+    await place.close();
   });
 
   test('an abort ends the statement on the server too', async () => {

@@ -64,13 +64,11 @@ export function sqliteSinkTests() {
     const { table } = sqlite();
     const names = [1000, Math.floor(Date.now() / 1000)].map((time) => `penstock_stage_${time}_aa_bb`);
     for (const name of names) await table.run(`CREATE TABLE penstock_staging.${name} (a)`);
-    await table
-      .sink()
-      .commit({ columns: await work.describe('SELECT 1 AS id'), mode: { kind: 'replace' } }, [], {
-        sequence: 1,
-        token: 't',
-        rows: 0,
-      });
+    await table.sink().commit({ columns: await work.describe('SELECT 1 AS id'), mode: { kind: 'replace' } }, [], {
+      sequence: 1,
+      token: 't',
+      rows: 0,
+    });
     const left = await table.database.session({ purpose: 'write' }, (session) =>
       session.listTables('penstock_staging'),
     );

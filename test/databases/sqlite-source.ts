@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
@@ -48,6 +48,9 @@ export function sqliteSourceTests() {
     ['DATE', "'2024-03-01 10:00'"],
     ['DATETIME', "'05/06/07'"],
     ['DATETIME', "'2023-02-30'"],
+    ['DATETIME', "'2023-02-30 00:00:00'"],
+    ['DATE', "'2023-02-30'"],
+    ['NUMERIC(4,2)', '100'],
     ['DATETIME', '20240301'],
   ])('%s holding %s fails by name, and is kept whole as VARCHAR', async (declared, value) => {
     const { source } = sqlite(`CREATE TABLE t (v ${declared}); INSERT INTO t VALUES (${value})`);
@@ -101,6 +104,16 @@ export function sqliteSourceTests() {
     expect(existsSync(path)).toBe(false);
     writeFileSync(path, 'id,name\n'.repeat(100));
     await expect(source().describe()).rejects.toMatchObject(failure('permanent', 'DATABASE_DAMAGED', path));
+  });
+
+  test('a file that is replaced between two reads is read anew', async () => {
+    const [old, next] = [
+      sqlite('CREATE TABLE t (a DEFAULT 1); INSERT INTO t DEFAULT VALUES'),
+      sqlite('CREATE TABLE t (b)'),
+    ];
+    expect(await readText(old.source())).toEqual([['1']]);
+    renameSync(next.path, old.path);
+    expect(await readText(old.source())).toEqual([]);
   });
 
   test('a read waits for a writer', async () => {

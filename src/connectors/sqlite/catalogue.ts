@@ -2,7 +2,7 @@ import type { Column } from '../../model/column';
 import { quoteTable, type TableColumn, type TableName } from '../database/dialect';
 import type { TableInfo, TextRow } from '../database/driver';
 import { bound, type Sql, sql } from '../database/sql';
-import { sqliteDialect } from './dialect';
+import { sqliteDialect, STAGING_SCHEMA } from './dialect';
 import { duckTypeOf, SQLITE } from './types';
 
 type Query = (statement: Sql) => Promise<TextRow[]>;
@@ -15,14 +15,14 @@ export const columnOf = (name: string, declared: string): Column => ({
 });
 
 export async function describeTable(query: Query, { schema, table }: TableName): Promise<TableInfo | undefined> {
+  // Any other schema would be an error here, where it is only a table that is not found.
+  if (schema !== undefined && schema !== 'main' && schema !== STAGING_SCHEMA) return undefined;
   const inSchema = bound(schema ?? 'main');
-  const [found] = await query(
-    sql`SELECT name, type FROM pragma_table_list(${bound(table)}) WHERE schema = ${inSchema}`,
-  );
-  if (!found) return undefined;
-  const name = { ...(schema !== undefined && schema !== 'main' && { schema }), table: found[0] ?? table };
-  const rows = await query(sql`SELECT name, type, "notnull", dflt_value IS NOT NULL, pk, hidden
+  const rows = await query(sql`SELECT name, type, "notnull", dflt_value IS NOT NULL, pk, hidden,
+      (SELECT name FROM main.sqlite_schema WHERE name = ${bound(table)} COLLATE NOCASE AND type <> 'trigger')
     FROM pragma_table_xinfo(${bound(table)}, ${inSchema}) WHERE hidden <> 1`);
+  if (rows.length === 0) return undefined;
+  const name = { ...(schema !== undefined && schema !== 'main' && { schema }), table: rows[0]?.[6] ?? table };
   const primary = rows.filter((row) => row[4] !== '0').sort((a, b) => Number(a[4]) - Number(b[4]));
   const columns = rows.map((row): TableColumn => {
     const [column, declared, notNull, hasDefault, , hidden] = row;
@@ -36,6 +36,7 @@ export async function describeTable(query: Query, { schema, table }: TableName):
 }
 
 async function uniqueKey(query: Query, { schema = 'main', table }: TableName, columns: Column[]): Promise<string[]> {
+  if (columns.every((column) => column.nullable)) return [];
   const rows = await query(sql`SELECT json_group_array(c.name ORDER BY c.seqno)
     FROM pragma_index_list(${bound(table)}, ${bound(schema)}) AS i, pragma_index_info(i.name, ${bound(schema)}) AS c
     WHERE i."unique" AND NOT i.partial GROUP BY i.name`);

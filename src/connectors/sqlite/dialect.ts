@@ -6,7 +6,6 @@ import { greatestIgnoringNull, standardSql } from '../database/standard-sql';
 import { isNumberType, roundingReason, roundingScale } from '../database/type-kinds';
 import { anyAsMoment, textAsMoment } from './moments';
 import { declaredTypeFor, duckTypeOf, keepsText, SQLITE } from './types';
-import { csvField } from './values';
 
 /** The attached file that holds staging tables. */
 export const STAGING_SCHEMA = 'penstock_staging';
@@ -59,7 +58,8 @@ export const sqliteDialect: Dialect = {
   name: SQLITE,
   lexis: { brackets: true, backticks: true },
 
-  selectItem: csvField,
+  // The driver converts values itself, around the whole SELECT.
+  selectItem: (_column, expression) => expression,
   comparable,
   compare,
   boundText,

@@ -6,6 +6,7 @@ import { isBusy } from './errors';
 import type { Parameter } from './values';
 
 const LOCK_WAIT_MS = 20_000;
+const KEPT_STATEMENTS = 16;
 
 interface Statement {
   raw(on: boolean): void;
@@ -26,6 +27,8 @@ export class Link {
   private closing?: Promise<void>;
   private readonly db: Libsql;
   private pending: Promise<unknown> = Promise.resolve();
+  private readonly kept = new Map<string, Statement>();
+  private knownEncoding?: string;
   private isStepping = false;
   private openRows?: Iterator<unknown[]>;
 
@@ -49,6 +52,19 @@ export class Link {
       statement.safeIntegers(true);
       return statement;
     });
+  }
+
+  /** Like `prepare`, but keeps the most recent statements, since the catalogue's are asked for again and again. */
+  async prepared(text: string): Promise<Statement> {
+    const statement = this.kept.get(text) ?? (await this.prepare(text));
+    this.kept.delete(text);
+    const [oldest = ''] = this.kept.set(text, statement).keys();
+    if (this.kept.size > KEPT_STATEMENTS) this.kept.delete(oldest);
+    return statement;
+  }
+
+  async encoding(): Promise<string> {
+    return (this.knownEncoding ??= String((await this.all('PRAGMA encoding'))[0]?.[0]));
   }
 
   async all(statement: string | Statement, parameters: Parameter[] = []): Promise<unknown[][]> {

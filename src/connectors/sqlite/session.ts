@@ -1,7 +1,6 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Batch } from '../../duck/batch';
-import { spoolCsv } from '../../duck/spool';
 import type { Workspace } from '../../duck/workspace';
 import type { Column } from '../../model/column';
 import type { TableName } from '../database/dialect';
@@ -9,9 +8,9 @@ import type { Loaded, ReadOptions, Session, TextRow, TransactionOptions } from '
 import { render, type Sql, sql } from '../database/sql';
 import { columnOf, describeSource, describeTable, listTables, typedByValues } from './catalogue';
 import { STAGING_SCHEMA } from './dialect';
+import { insertBatch } from './insert';
 import { Link } from './link';
-import { csvChunks, insertBatch } from './transfer';
-import { fieldOf } from './values';
+import { readBatches } from './read';
 
 /**
  * Rows are staged in a file beside the database. In the database itself, a load that reads it and writes it would
@@ -21,6 +20,7 @@ const stagingPath = (path: string) => `${path}-staging`;
 
 export class SqliteSession implements Session {
   private opened?: Link;
+  private file?: bigint;
   private hasStaging = false;
   private isClosed = false;
   private ticks = 0;
@@ -35,16 +35,16 @@ export class SqliteSession implements Session {
     // Only a script can hold several statements, and only a single statement can be interrupted.
     if (values.length === 0 && text.includes(';')) await this.link.whenUnlocked(() => this.link.script(text));
     else await this.link.all(text, values);
-    return Number((await this.link.all('SELECT changes()'))[0]?.[0]);
+    return Number((await this.link.all(await this.link.prepared('SELECT changes()')))[0]?.[0]);
   }
 
   readonly query = async (statement: Sql): Promise<TextRow[]> => {
     const { text, values } = await this.rendered(statement);
-    return (await this.link.all(text, values)).map((row) => row.map(textOf));
+    return (await this.link.all(await this.link.prepared(text), values)).map((row) => row.map(textOf));
   };
 
-  read(select: Sql, columns: readonly Column[], { work, setAside }: ReadOptions): AsyncIterable<Batch> {
-    return spoolCsv(work, csvChunks(this.link, select, columns.length), columns.map(fieldOf), { setAside });
+  read(select: Sql, columns: readonly Column[], options: ReadOptions): AsyncIterable<Batch> {
+    return readBatches(this.link, select, columns, options);
   }
 
   async load(table: TableName, columns: readonly Column[], batch: Batch, work: Workspace): Promise<Loaded> {
@@ -92,8 +92,9 @@ export class SqliteSession implements Session {
     return this.opened?.isWaitingForLock ? this.ticks : ++this.ticks;
   }
 
+  /** A file that has been replaced would go on being read as it was. */
   isOpen(): boolean {
-    return !this.isClosed;
+    return !this.isClosed && (!this.opened || this.file === this.fileNow());
   }
 
   async close(): Promise<void> {
@@ -102,8 +103,15 @@ export class SqliteSession implements Session {
   }
 
   private get link(): Link {
-    if (this.purpose === 'write' && !this.opened) mkdirSync(dirname(this.path), { recursive: true });
-    return (this.opened ??= new Link(this.path, this.purpose === 'read' ? 'ro' : 'rwc'));
+    if (this.opened) return this.opened;
+    if (this.purpose === 'write') mkdirSync(dirname(this.path), { recursive: true });
+    this.opened = new Link(this.path, this.purpose === 'read' ? 'ro' : 'rwc');
+    this.file = this.fileNow();
+    return this.opened;
+  }
+
+  private fileNow(): bigint | undefined {
+    return statSync(this.path, { bigint: true, throwIfNoEntry: false })?.ino;
   }
 
   private async rendered(statement: Sql): Promise<ReturnType<typeof render>> {

@@ -1,6 +1,6 @@
 import { quoteName } from '../../duck/quote';
 import { exactCast, type SpoolField } from '../../duck/spool';
-import { type Column, isTemporalType } from '../../model/column';
+import { type Column, decimalOf, isTemporalType } from '../../model/column';
 import type { Json } from '../../model/json';
 import { isFloatType, isNestedType, scaleOf } from '../database/type-kinds';
 import { numberAsMoment } from './moments';
@@ -29,6 +29,22 @@ export function csvField({ type }: Column, value: string): string {
     WHEN 'integer' THEN ${isTemporalType(type) ? moment : value} WHEN 'null' THEN ''
     WHEN 'real' THEN ${isTemporalType(type) ? moment : realAs(type, value)}
     ELSE '\\x' || lower(hex(${value})) END`;
+}
+
+/** A condition that is true where the value is NULL or needs no check, for the types that have such values. */
+export function isPlainSql({ type }: Column, value: string): string | undefined {
+  const storedAs = (classes: string) => `typeof(${value}) IN (${classes}, 'null')`;
+  if (type === 'BIGINT') return storedAs("'integer'");
+  if (type === 'DOUBLE') return storedAs("'integer', 'real'");
+  if (type === 'DATE' || type === 'TIMESTAMP') {
+    // Adding nothing turns a day that does not exist into one that does.
+    const spelt = `${type === 'DATE' ? 'date' : 'datetime'}(${value}, '+0 days')`;
+    return `(${value} IS NULL OR ${spelt} IS replace(${value}, 'T', ' ') AND ${value} GLOB '[1-9]*')`;
+  }
+  const decimal = decimalOf(type);
+  if (!decimal) return undefined;
+  const fits = `${value} = round(${value}, ${decimal.scale}) AND abs(${value} * 1.0) < 1e${decimal.precision - decimal.scale}`;
+  return `${storedAs("'integer', 'real'")} AND (${value} IS NULL OR ${fits})`;
 }
 
 export function fieldOf({ name, type }: Column): SpoolField {
