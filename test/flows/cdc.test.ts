@@ -26,7 +26,7 @@ function captured(written, types: Record<string, string> = TYPES) {
   let version = 0;
   async function apply(rows, given = types) {
     const columns = Object.entries(given).map(([name, type]) => column(name, type));
-    const snapshotVersion = written.sequence_by ? undefined : ++version;
+    const snapshotVersion = ++version;
     const warn = (text) => table.warnings.push(text);
     const capture = new ChangeCapture({
       work,

@@ -21,8 +21,8 @@ const lake = new Lake();
 const saved = tempFolder();
 
 /** An attempt at the step `token`, whose changes to the lake go through `intercept`. */
-function attempt(token, intercept = (change, _what) => change()) {
-  const store = async (name) => watched(await lake.places.store(name), intercept);
+function attempt(token, intercept?) {
+  const store = async (name) => watched(await lake.places.store(name), intercept ?? ((change) => change()));
   const sink = async (spec, context) => lakeSink(await store(spec.connection), spec, context);
   return lake.call('load', 'bronze.t', { token, places: { store, sink } });
 }

@@ -158,6 +158,23 @@ describe('silver', () => {
   });
 });
 
+it('commits nothing while a sink could not take the rows', async () => {
+  const lake = new Lake().put({ 'landing/r/1.csv': 'day\n2026-01-01\n' });
+  const onboard = (select) =>
+    lake.onboard([
+      filesFlow('r', {
+        bronze_sinks: [{ name: 'out', format: 'delta', options: { tableName: 'out.r' }, select_exp: select }],
+      }),
+    ]);
+  await onboard('to_date(day) AS day');
+  await lake.load('bronze.r');
+  await onboard('length(day) AS day');
+  await expect(lake.put({ 'landing/r/2.csv': 'day\n2026-01-02\n' }).load('bronze.r')).rejects.toMatchObject({
+    code: 'SCHEMA_CONFLICT',
+  });
+  expect(await lake.rows('bronze.r', 'count(*)')).toEqual([[1]]);
+});
+
 describe('a full refresh', () => {
   it('is needed for other CDC settings, keeps the rows until it has loaded, and doubles nothing downstream', async () => {
     const lake = new Lake().put({

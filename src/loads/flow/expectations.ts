@@ -5,10 +5,15 @@ import type { Column } from '../../model/column';
 import { permanentError } from '../../model/failure';
 import type { Rule } from '../../model/flow-spec';
 import { translateCondition } from '../../sql/spark';
-import { column, columnsBesides, namesOf } from './relation';
+import { column, columnsBesides, conform, namesOf } from './relation';
 import { Spool } from './spool';
 
-export const ERROR_COLUMN = column('_error', 'VARCHAR');
+const ERROR_COLUMN = column('_error', 'VARCHAR');
+
+export const quarantineColumns = (columns: readonly Column[]): Column[] => [
+  ...columnsBesides(columns, [ERROR_COLUMN]),
+  ERROR_COLUMN,
+];
 
 /** A rule, and the column that says whether a row broke it. */
 interface Test extends Rule {
@@ -36,7 +41,7 @@ export class Expectations {
     private readonly rescuedColumn?: string,
   ) {
     this.table = work.tempName('tested');
-    this.quarantined = new Spool(work, [...columnsBesides(columns, [ERROR_COLUMN]), ERROR_COLUMN]);
+    this.quarantined = new Spool(work, quarantineColumns(columns));
     this.tests = rules.map((rule, at) => {
       const holds = `coalesce(${translateCondition(rule.condition, columns, `The rule "${rule.name}"`).sql}, false)`;
       const isRepeat = rules.findIndex(({ name }) => name === rule.name) < at;
@@ -57,6 +62,7 @@ export class Expectations {
 
   /** The rows of a batch that go on to the target. Each rule is evaluated once, so no row can be in both or neither. */
   async keep(batch: Batch): Promise<Batch> {
+    if (batch.rejected) await this.setAside(batch.rejected);
     if (this.tests.length === 0 && this.rescuedColumn === undefined) return { sql: batch.sql, rows: batch.rows };
     await this.work.run(`CREATE OR REPLACE TEMP TABLE ${this.table} AS ${this.testedSql(batch.sql)}`);
     const dropped = any(this.flagsOf('drop'));
@@ -67,7 +73,8 @@ export class Expectations {
       `SELECT [${conditions.map((condition) => `count(*) FILTER (${condition})`).join(', ')}] AS n FROM ${this.table}`,
     );
     const [rows = 0, rescuedRows = 0, droppedRows = 0, badRows = 0, ...failures] = found?.n ?? [];
-    if (rescuedRows > 0) this.counts.rescued = (this.counts.rescued ?? 0) + rescuedRows;
+    if (rescuedRows > 0) this.add('rescued', rescuedRows);
+    if (badRows > 0) this.add('quarantined', badRows);
     this.count(rows, failures);
     if (badRows > 0) await this.quarantined.add(this.badRowsSql(any([dropped, matched]), matched));
     return {
@@ -76,14 +83,34 @@ export class Expectations {
     };
   }
 
-  /** One sentence for each rule that only warns and was broken. */
+  /** What people should know of rows that did not fail the load. */
   warnings(): string[] {
-    return this.tests
-      .filter(({ action, counter }) => action === 'warn' && this.counts[`${counter}.failed`])
-      .map(
-        ({ name, counter }) =>
-          `${this.counts[`${counter}.failed`]} of the rows failed the rule "${name}" and were kept.`,
-      );
+    const warned = this.tests.filter(({ action }) => action === 'warn');
+    const sentences = {
+      ...Object.fromEntries(
+        warned.map(({ name, counter }) => [
+          `${counter}.failed`,
+          `of the rows failed the rule "${name}" and were kept.`,
+        ]),
+      ),
+      rescued: `of the rows have fields that do not fit the schema. Those are in ${this.rescuedColumn}.`,
+      malformed: 'of the records could not be parsed, and are in the quarantine table.',
+    };
+    return Object.entries(sentences).flatMap(([name, rest]) =>
+      this.counts[name] ? [`${this.counts[name]} ${rest}`] : [],
+    );
+  }
+
+  /** A record that could not be read at all goes to quarantine as its text, with the reason. */
+  private async setAside({ sql, rows }: Batch): Promise<void> {
+    const text = column(this.rescuedColumn ?? '_row', 'VARCHAR');
+    const select = `SELECT _error, json_object('_corrupt_record', _row) AS ${quoteName(text.name)} FROM (${sql})`;
+    await this.quarantined.add(conform({ sql: select, columns: [ERROR_COLUMN, text] }, this.quarantined.columns));
+    for (const name of ['malformed', 'quarantined']) this.add(name, rows);
+  }
+
+  private add(counter: string, rows: number): void {
+    this.counts[counter] = (this.counts[counter] ?? 0) + rows;
   }
 
   private flagsOf(action: Rule['action']): string[] {
@@ -104,8 +131,8 @@ export class Expectations {
     }
     for (const [at, { counter }] of this.tests.entries()) {
       const failed = failures[at] ?? 0;
-      this.counts[`${counter}.passed`] = (this.counts[`${counter}.passed`] ?? 0) + rows - failed;
-      this.counts[`${counter}.failed`] = (this.counts[`${counter}.failed`] ?? 0) + failed;
+      this.add(`${counter}.passed`, rows - failed);
+      this.add(`${counter}.failed`, failed);
     }
   }
 

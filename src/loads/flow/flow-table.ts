@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Checkpoint, Sink } from '../../connectors/sink';
 import { permanentError, transientError } from '../../model/failure';
 import { tableId } from '../../model/flow';
-import type { FlowSpec } from '../../model/flow-spec';
+import type { FlowInput, FlowSpec } from '../../model/flow-spec';
 import type { LoadContext, Loaded } from '../kind';
 import { replayRules } from './cdc/apply';
 import type { FlowContext } from './context';
@@ -46,17 +46,14 @@ export class TableAtCheckpoint {
     const { replayRules: builtWith, positions } = this.state;
     const { cdc, inputs } = this.spec;
     if (Object.keys(positions).length === 0) return undefined;
-    if (builtWith !== (cdc && replayRules(cdc)))
+    if (builtWith !== (cdc && replayRules(cdc))) {
       return needsRefresh('The CDC settings have changed since the table was built');
-    const changed = inputs.find(
-      (input) => (positionOf(input, positions)?.format ?? formatOf(input)) !== formatOf(input),
-    );
-    return (
-      changed &&
-      needsRefresh(
-        `${changed.name === '' ? 'The source' : `The append flow "${changed.name}"`} is now of another format`,
-      )
-    );
+    }
+    const hasMoved = (input: FlowInput) =>
+      (positionOf(input, positions)?.format ?? formatOf(input)) !== formatOf(input);
+    const name = inputs.find(hasMoved)?.name;
+    if (name === undefined) return undefined;
+    return needsRefresh(`${name === '' ? 'The source' : `The append flow "${name}"`} is now of another format`);
   }
 
   /** Finishes what a commit left to do. Any attempt may, any number of times. */
@@ -136,6 +133,8 @@ export class TableAtCheckpoint {
   async startOver(): Promise<boolean> {
     const columns = await this.sink.columns();
     if (!columns) return true;
+    // What cannot be delivered is given up, since the refresh reads the same rows again.
+    await this.settle().catch(() => undefined);
     // The flow's layout may have changed, and only the replacement can apply it.
     const sink = await openSink(this.spec.target.location, {}, tableId(this.spec.target), this.context);
     const state = storedState({ generation: this.state.generation, positions: {}, outbox: [], startsOver: true });

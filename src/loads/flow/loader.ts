@@ -7,6 +7,7 @@ import { FlowGraph } from './graph';
 import { openIntake } from './intake';
 import { allSpecs, requireSpec } from './spec-table';
 import { describePositions } from './state';
+import { replacesTable } from './step';
 
 /** A flow's definition and surroundings outside a run, where warnings are gathered instead of recorded. */
 async function outsideRun(
@@ -41,7 +42,7 @@ export const flowLoader: Loader = {
     const { spec, context } = await outsideRun(object);
     const { state } = await TableAtCheckpoint.open(spec, context);
     const intake = await openIntake(spec, state.positions, context);
-    const replaces = state.startsOver === true || (intake.isWhole === true && !spec.cdc);
+    const replaces = replacesTable(spec, state, intake);
     const action = replaces ? 'replace' : !intake.hasNews ? 'nothing' : spec.cdc ? 'merge' : 'append';
     return {
       action,

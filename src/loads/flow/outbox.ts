@@ -7,16 +7,30 @@ import { tableId } from '../../model/flow';
 import type { FlowSpec } from '../../model/flow-spec';
 import { clusterOf } from './broker';
 import type { FlowContext } from './context';
+import { within } from './problems';
 import { asBatches, conform } from './relation';
 import { readParquet } from './spool';
 import type { FlowState, Parcel } from './state';
 import type { StepFiles } from './step-files';
-import { openSink } from './target';
+import { openSink, openTable } from './target';
 
 const MAX_RACES = 5;
 
 /** The commit of the flow's table that a parcel came from. */
 type Origin = { generation: string; sequence: number };
+
+/** Fails where a Delta table would refuse the parcel. Finding that out after the commit would leave the flow stuck. */
+export async function checkDeliverable(
+  spec: FlowSpec,
+  parcel: Omit<Parcel, 'file'>,
+  context: FlowContext,
+): Promise<void> {
+  const sink = spec.sinks.find(({ name }) => name === parcel.sink);
+  if (parcel.rows === 0 || (sink && 'broker' in sink)) return;
+  const table = await openTable((sink ?? spec.quarantine).location, context);
+  const options = { ...(!sink && spec.quarantineLayout), exact: parcel.replaces };
+  await within(table.store.location, () => table.shapeFor(parcel.columns, options));
+}
 
 /**
  * Hands over what a commit owes to the quarantine table and the sinks. It runs after that commit and again before the
@@ -69,7 +83,8 @@ async function commitOnce(open: () => Promise<Sink>, parcel: Parcel, batch: Batc
     const checkpoint = await sink.checkpoint();
     const last = checkpoint?.state as Origin | undefined;
     if (last?.generation === origin.generation && last.sequence >= origin.sequence) return;
-    if (parcel.rows === 0 && !(await sink.columns())) return;
+    // A table that this flow never wrote has nothing of it to clear, and need not be created.
+    if (parcel.rows === 0 && !checkpoint) return;
     const staged = [await sink.stage(write, asBatches(batch))];
     const next = { sequence: (checkpoint?.sequence ?? 0) + 1, token: parcel.file, rows: parcel.rows, state: origin };
     if ((await sink.commit(write, staged, next)) === 'committed') return;

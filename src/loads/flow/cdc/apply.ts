@@ -51,14 +51,17 @@ export function capturedColumns(rules: CdcRules, columns: Column[]): Column[] {
 /** Turns one step's rows into an upsert of the target and the next change log. */
 export class ChangeCapture {
   readonly write: Write;
+  private readonly input: CdcInput;
   private readonly shape: CdcShape;
   private readonly events: Spool;
   private readonly eventsOf: (select: string) => string;
   private truncatedAt?: string;
   private merge?: Merge;
 
-  constructor(private readonly input: CdcInput) {
-    const { work, log } = input;
+  constructor(given: CdcInput) {
+    // Events have a sequence of their own, also when they come in a snapshot.
+    const input = given.rules.sequence_by ? { ...given, snapshotVersion: undefined } : given;
+    const { work, log } = (this.input = input);
     this.shape = shapeAfter(log, input);
     this.events = new Spool(work, eventColumns(this.shape));
     this.eventsOf = eventsSql(input, this.shape);

@@ -18,32 +18,39 @@ const RUNNER = `
   import { appendFileSync, createReadStream, writeFileSync } from 'node:fs';
   import { createInterface } from 'node:readline';
   import { pathToFileURL } from 'node:url';
-  const [file, input, output] = process.argv.slice(1);
+  const [file, input, output, atOnce] = process.argv.slice(1);
   const loaded = await import(pathToFileURL(file));
   const transform = [loaded.default, loaded.transform, loaded.default?.transform].find((one) => typeof one === 'function');
   if (!transform) throw 'It must export a function as its default.';
   const exact = (key, value) => (typeof value === 'bigint' ? String(value) : value);
   writeFileSync(output, '');
-  for await (const line of createInterface({ input: createReadStream(input) })) {
-    const rows = await transform(JSON.parse(line));
+  async function pass(given) {
+    const rows = await transform(given);
     if (!Array.isArray(rows)) throw 'Its function must return an array of rows.';
     appendFileSync(output, rows.map((row) => JSON.stringify(row, exact) + '\\n').join(''));
   }
+  const gathered = [];
+  for await (const line of createInterface({ input: createReadStream(input) })) {
+    if (atOnce === 'true') gathered.push(JSON.parse(line));
+    else await pass(JSON.parse(line));
+  }
+  if (atOnce === 'true') await pass(gathered.flat());
   process.exit(0);`;
 
 /**
- * Passes rows through a module's function, about 2,000 at a time. A returned column has the type that `types` gives
- * its name, or else the one that its values show.
+ * Passes rows through a module's function, about 2,000 at a time or else all `atOnce`. A returned column has the type
+ * that `types` gives its name, or else the one that its values show.
  */
 export async function throughJavaScript(
   script: Script,
   input: Relation,
   types: Column[],
   work: Workspace,
+  { atOnce = false } = {},
 ): Promise<Spool> {
   const [given, returned] = [work.file('jsonl'), work.file('jsonl')];
   await pipeline(lines(input, work), createWriteStream(given));
-  await script.run(['--input-type=module', '--eval', RUNNER, script.file, given, returned]);
+  await script.run(['--input-type=module', '--eval', RUNNER, script.file, given, returned, String(atOnce)]);
   try {
     return await readBack(returned, types, work);
   } catch (error) {
