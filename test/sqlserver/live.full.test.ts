@@ -69,6 +69,18 @@ const isBabelfish = Boolean(process.env.PENSTOCK_TEST_BABELFISH);
     expect([await load(), await load()]).toEqual([2, 0]);
   });
 
+  test('a look-back works on times with an offset, which arrive with it', async () => {
+    const stamp = (minute) => `2024-03-01 10:0${minute}:00.123456-03:30`;
+    const table = await tableOn(harness).create({ id: 'int PRIMARY KEY', at: 'datetimeoffset(6)' }, [2, stamp(2)]);
+    const { target, load } = await copyOf(table, {
+      load: { mode: 'incremental', watermark: 'at', lookback: '5m', keys: 'id' },
+    });
+    await load();
+    await table.insert([1, stamp(1)]);
+    expect(await load()).toBe(1);
+    expect(await target.rows({ wholeTimes: true })).toEqual([`1|${stamp(1)}`, `2|${stamp(2)}`]);
+  });
+
   test('an identity takes its values, and a computed column is left alone', async () => {
     const table = await tableOn(harness).create({ id: 'int IDENTITY PRIMARY KEY', n: 'int', twice: 'AS n * 2' });
     for (const n of [1, 2])
@@ -101,7 +113,7 @@ const isBabelfish = Boolean(process.env.PENSTOCK_TEST_BABELFISH);
     const inTransaction = (action) => databaseOf(place).transaction({}, action);
 
     test('the seventh digit moves a watermark, and arrives with its offset', async () => {
-      const stamp = (digit) => `2024-03-01 10:00:00.123456${digit} +05:30`;
+      const stamp = (digit) => `2024-03-01 10:00:00.123456${digit}+05:30`;
       const table = await tableOn(harness).create({ at: 'datetimeoffset(7)' }, [stamp(1)]);
       const { target, load } = await copyOf(table, { load: { mode: 'incremental', watermark: 'at' } });
       await load();

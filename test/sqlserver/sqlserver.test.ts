@@ -7,8 +7,9 @@ import { connectionConfig } from '../../src/connectors/sqlserver/connection-stri
 import { sqlserverDialect } from '../../src/connectors/sqlserver/dialect';
 import { openLink } from '../../src/connectors/sqlserver/link';
 import { columnOf, parseType } from '../../src/connectors/sqlserver/native-type';
+import { copier } from '../databases/copier';
 import { failure, readText, sourceOf, work } from '../databases/support';
-import { closeLater } from '../support/places';
+import { closeLater, openPlaces } from '../support/places';
 import { catalogueOf, recordingPlace } from './recording';
 import { error, row, startTdsServer, TEXT_COLUMN } from './tds-server';
 
@@ -338,6 +339,30 @@ describe('Change Tracking', () => {
     const changes = await changesSince(position, ['7', '3', what.includes('truncated') ? '1.7' : '1.0']);
     expect(changes.isSnapshot).toBe(true);
     expect(await rowsOf(changes)).toEqual([['1', 'all']]);
+  });
+
+  test('a copy into Delta takes the snapshot, then the update and the delete', async () => {
+    let version = 0;
+    const { place } = recordingPlace('sqlserver', (text, values) => {
+      if (text.includes('CURRENT_VERSION')) return [[String(version), '0', '1.0']];
+      const changed = [
+        [1, 'new', false],
+        [2, null, true],
+      ];
+      return catalogue(text, values) ?? (text.includes('CHANGETABLE') ? changed : [1, 2, 3].map((id) => [id, 'old']));
+    });
+    const { copy, lakeFolder } = copier(place);
+    const object = {
+      source: { table: 't', changeTracking: true },
+      sink: { connection: 'lake', path: 't' },
+      load: { mode: 'incremental' },
+    };
+    for (; version < 2; version++) await copy(object);
+    const lake = await openPlaces({ lake: { type: 'folder', path: lakeFolder } }).get('lake');
+    expect((await readText(sourceOf(lake, { path: 't', format: 'delta' }))).sort()).toEqual([
+      ['1', 'new'],
+      ['3', 'old'],
+    ]);
   });
 
   test('fails when changes expire during the read, are not tracked, or were stored by a later release', async () => {

@@ -7,6 +7,9 @@ const LONGEST_SIZED_TEXT = 4000;
  * decimals and money would pass through a double, times through a Date, and varchar through its own code pages.
  */
 export function exactText(type: NativeType, value: string): string | undefined {
+  // SQL Server puts a space before the offset, which DuckDB and Spark do not read.
+  if (type.base === 'datetimeoffset')
+    return `REPLACE(REPLACE(CONVERT(nvarchar(34), ${value}, 121), ' +', '+'), ' -', '-')`;
   if (isTime(type)) return `CONVERT(nvarchar(34), ${value}, ${type.base === 'date' ? 23 : 121})`;
   if (isCodePageText(type)) {
     const { size = Infinity } = type;
