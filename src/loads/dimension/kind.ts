@@ -2,9 +2,7 @@ import { type Connection, holdsFiles } from '../../model/connection';
 import type { ObjectSpec } from '../../model/object';
 import type { Problem } from '../../model/parse';
 import type { Kind } from '../kind';
-import { asWriter, dimensionOf, lookupOf, tableNamed, Writers } from './tables';
-
-const TARGETS: readonly Connection['type'][] = ['sqlserver', 'postgres', 'sqlite', 'folder', 'blob'];
+import { asWriter, dimensionOf, lookupOf, tableNamed, targetProblem, Writers } from './tables';
 
 /** Keeps the history of full snapshots, as a slowly changing dimension of type 2. */
 export const dimensionKind: Kind = {
@@ -37,12 +35,8 @@ function* problems(object: ObjectSpec, connection: (name: string) => Connection 
   if (!sink) return yield problem('sink', 'is required, here or in `defaults`');
   const { spec, target } = dimensionOf(object);
   const to = connection(sink.connection);
-  if (to && !TARGETS.includes(to.type)) {
-    yield problem('sink.connection', `is of type ${to.type}. A dimension needs one of ${TARGETS.join(', ')}`);
-  }
-  if (to?.type === 'sqlite' && (target.schema ?? 'main') !== 'main') {
-    yield problem('dimension.target_table', `SQLite has no schemas, so leave out "${target.schema}"`);
-  }
+  const unsuited = to && targetProblem(to, target);
+  if (unsuited) yield problem('sink.connection', unsuited);
   if (sink.table && sink.table !== target.table) yield problem('sink.table', 'differs from dimension.target_table');
   if (to && holdsFiles(to) && (sink.format ?? 'delta') !== 'delta') {
     yield problem('sink.format', 'must be delta for a dimension');

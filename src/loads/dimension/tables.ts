@@ -1,3 +1,4 @@
+import type { Connection } from '../../model/connection';
 import type { Dependency, DimensionSpec } from '../../model/dimension';
 import type { SinkSpec } from '../../model/endpoints';
 import { configError } from '../../model/failure';
@@ -21,6 +22,14 @@ export function tableNamed(connection: string, name: string, defaultSchema?: str
 export function targetOf(spec: DimensionSpec, sink: SinkSpec): TableSpec {
   const named = tableNamed(sink.connection, spec.target_table, spec.target_schema ?? spec.schema ?? sink.schema);
   return { ...sink, ...named, path: sink.path ?? named.path, format: 'delta' };
+}
+
+const TARGETS: readonly Connection['type'][] = ['sqlserver', 'postgres', 'sqlite', 'folder', 'blob'];
+
+/** Why a connection cannot hold this table, if it cannot. */
+export function targetProblem({ type }: Connection, { schema = 'main' }: TableSpec): string | undefined {
+  if (!TARGETS.includes(type)) return `a dimension's target is one of ${TARGETS.join(', ')}, and not ${type}`;
+  return type === 'sqlite' && schema !== 'main' ? `SQLite has no schemas, so leave out "${schema}"` : undefined;
 }
 
 export const lookupOf = ({ table, schema }: Dependency, target: TableSpec): TableSpec =>

@@ -1,0 +1,18 @@
+// The package's main export. Drivers, DuckDB and the Azure libraries load when a call first needs them.
+
+export {
+  applyChanges,
+  type DimensionOptions,
+  type DimensionResult,
+  type DimensionRun,
+  runDimension,
+  type RunDimensionOptions,
+  runDimensions,
+  type SnapshotRow,
+  type SnapshotRows,
+} from './library/dimensions';
+export { type DimensionMetadata, registerMetadata } from './library/metadata';
+export { runProject, type RunProjectOptions } from './library/project';
+export type { Connection } from './model/connection';
+export { type Failure, PenstockError } from './model/failure';
+export type { ItemView, RunView } from './model/run';
