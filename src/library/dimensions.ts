@@ -57,9 +57,7 @@ export async function applyChanges(
 }
 
 export type DimensionRun = { name: string } & (
-  | { status: 'succeeded'; result: DimensionResult }
-  | { status: 'failed'; error: Failure }
-  | { status: 'skipped' }
+  { status: 'succeeded'; result: DimensionResult } | { status: 'failed'; error: Failure } | { status: 'skipped' }
 );
 
 /** Loads dimensions, by default all that are registered: each after those that it looks up, and otherwise by name. */

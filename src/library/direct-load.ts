@@ -28,7 +28,8 @@ export async function loadDirectly(
   const { root } = parsePath(projectFolder);
   const ends = { target: checked(connection), source: checked(options.source ?? { type: 'folder', path: root }) };
   // With the whole disk as the source, a path may be absolute, or climb out of the folder.
-  const locate = (path: string) => (options.source ? path : relative(root, resolve(projectFolder, path)).replaceAll(sep, '/'));
+  const locate = (path: string) =>
+    options.source ? path : relative(root, resolve(projectFolder, path)).replaceAll(sep, '/');
   const spec = withPaths(written, locate, options.batchId);
   const target = targetOf(spec, { connection: 'target' });
   const problem = targetProblem(ends.target, target);
@@ -52,13 +53,23 @@ export async function loadDirectly(
       throw configError('INVALID_METADATA', `"${name}" needs a filepath, or else a reader.`);
     },
     hook: hook
-      ? async (rows) => (await import('../loads/dimension/snapshot/hook')).runHook(hook, spec, rows, { work, settings, projectFolder })
+      ? async (rows) =>
+          (await import('../loads/dimension/snapshot/hook')).runHook(hook, spec, rows, {
+            work,
+            settings,
+            projectFolder,
+          })
       : undefined,
     lookupTables(dependency) {
       const all = registeredNames().map((id) => ({ id, table: targetOf(metadataNamed(id), { connection: 'target' }) }));
       const wanted = lookupOf(dependency, target);
       const writers = new Writers(all).forLookup(wanted, target);
-      return Promise.resolve(lookupTables(wanted, writers.flatMap(({ table }) => table ?? [])));
+      return Promise.resolve(
+        lookupTables(
+          wanted,
+          writers.flatMap(({ table }) => table ?? []),
+        ),
+      );
     },
     archiveStore: () => places.store('source'),
     warn: (message) => void warnings.push(message),
@@ -78,7 +89,8 @@ export async function loadDirectly(
 
 /** Nothing stores a script's connection, so its connection string may hold a password. */
 function checked(connection: Connection): Connection {
-  const stored = 'connectionString' in connection && connection.connectionString ? { connectionString: '${GIVEN}' } : {};
+  const stored =
+    'connectionString' in connection && connection.connectionString ? { connectionString: '${GIVEN}' } : {};
   parse(Connection, { ...connection, ...stored }, 'The connection', 'INVALID_CONNECTION');
   return connection;
 }

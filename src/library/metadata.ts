@@ -22,5 +22,8 @@ export const registeredNames = (): string[] => [...registered.keys()];
 export function metadataNamed(name: string): DimensionSpec {
   const spec = registered.get(name);
   if (spec) return spec;
-  throw notFoundError('METADATA_NOT_FOUND', `No metadata is registered as "${name}".${didYouMean(name, registered.keys())}`);
+  throw notFoundError(
+    'METADATA_NOT_FOUND',
+    `No metadata is registered as "${name}".${didYouMean(name, registered.keys())}`,
+  );
 }

@@ -46,7 +46,8 @@ const NAMES: Record<string, [string[], string[]]> = {
 export function parseDeclaredType(sql: string): DeclaredType | undefined {
   const [, name = '', size, scale, zone] = SPELLING.exec(sql.trim().toLowerCase().replace(/\s+/g, ' ')) ?? [];
   const [type, names] = Object.entries(NAMES).find(([, known]) => known.flat().includes(name)) ?? [];
-  if (!type || !names || (scale !== undefined && type !== 'DECIMAL') || (zone && name !== 'timestamp')) return undefined;
+  if (!type || !names || (scale !== undefined && type !== 'DECIMAL') || (zone && name !== 'timestamp'))
+    return undefined;
   const number = size === undefined || size === 'max' ? undefined : Number(size);
   const known = { sql, type, isTsql: names[0].includes(name) };
 

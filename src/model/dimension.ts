@@ -111,7 +111,9 @@ const Metadata = z.strictObject({
       on_table_failure: z
         .enum(['abort', 'continue'])
         .default('abort')
-        .describe('With `continue`, a snapshot that breaks a rule on members is a warning, and the table stays as it is.'),
+        .describe(
+          'With `continue`, a snapshot that breaks a rule on members is a warning, and the table stays as it is.',
+        ),
       on_dependency_failure: z
         .enum(['skip_dependents', 'abort'])
         .default('skip_dependents')
@@ -179,7 +181,8 @@ function* reservedProblems(spec: DimensionSpec): Generator<Problem> {
   const members = spec.reserved_source_members;
   for (const key of ['source_value', 'surrogate_key', 'join_numeric_key'] as const) {
     const value = repeatedIn(members.map((member) => member[key]));
-    if (value !== undefined) yield { path: ['reserved_source_members'], message: `two members have the ${key} ${value}` };
+    if (value !== undefined)
+      yield { path: ['reserved_source_members'], message: `two members have the ${key} ${value}` };
   }
   for (const value of spec.required_reserved_source_values) {
     if (members.some((member) => member.source_value === value)) continue;

@@ -45,7 +45,9 @@ async function requireReserved({ work, spec }: Job, { table, reserved, snapshot 
   const present = await work.rows<{ source_value: string }>(
     `SELECT source_value FROM ${reserved} WHERE sk IN (SELECT reserved_sk FROM ${table})`,
   );
-  const missing = spec.required_reserved_source_values.filter((value) => !present.some((row) => row.source_value === value));
+  const missing = spec.required_reserved_source_values.filter(
+    (value) => !present.some((row) => row.source_value === value),
+  );
   if (missing.length === 0) return;
   throw permanentError(
     'MISSING_RESERVED_MEMBER',

@@ -84,7 +84,10 @@ async function checkReservedKeys({ job: { work, spec }, layout, target, members,
     );
   if (clash) {
     const [sk, jk, ...key] = clash.texts;
-    throw refuse(clash.value, `the member ${showValues(key)} (${spec.surrogate_key} ${sk}, ${spec.join_numeric_key} ${jk})`);
+    throw refuse(
+      clash.value,
+      `the member ${showValues(key)} (${spec.surrogate_key} ${sk}, ${spec.join_numeric_key} ${jk})`,
+    );
   }
   for (const { source_value: value, surrogate_key: sk } of spec.reserved_source_members) {
     if (sk < 1 || sk > stored.highest.sk || (await work.count(`FROM ${stored.table} WHERE sk = ${sk}`)) > 0) continue;

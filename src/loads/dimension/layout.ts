@@ -61,7 +61,9 @@ export async function layOut({ spec, work, warn }: Job, target: Target): Promise
   const mayAdd = !target.columns || spec.schema_handling.mode === 'evolve';
   if (target.columns) requireEssentials(spec, target, wanted, lacking);
   if (!mayAdd && lacking.length > 0) {
-    warn(`${target.label} lacks ${listed(lacking)}, left out of this load. schema_handling.mode: evolve would add what it lacks.`);
+    warn(
+      `${target.label} lacks ${listed(lacking)}, left out of this load. schema_handling.mode: evolve would add what it lacks.`,
+    );
   }
 
   const newColumns: NewColumn[] = [];
@@ -76,7 +78,8 @@ export async function layOut({ spec, work, warn }: Job, target: Target): Promise
     return [{ name, id: `f${at}`, spec: columnSpec, declared: findColumn(wanted, name)?.declared, column, filledWith }];
   });
   const [keys, data] = [fields.slice(0, keySpecs.length), fields.slice(keySpecs.length)];
-  if (data.length === 0) throw mismatch(`${target.label} has none of the data columns. Set schema_handling.mode to evolve.`);
+  if (data.length === 0)
+    throw mismatch(`${target.label} has none of the data columns. Set schema_handling.mode to evolve.`);
 
   const named = (name: string) => requireColumn(columns, name, target.label);
   const [surrogateKey, joinKey] = [named(spec.surrogate_key), named(spec.join_numeric_key)];
@@ -98,7 +101,9 @@ function wantedColumns(spec: DimensionSpec, declared: [string, ColumnSpec][]): N
       comment: own.comment ?? undefined,
       defaultSql: own.default ?? undefined,
     })),
-    ...(Object.keys(SYSTEM) as (keyof typeof SYSTEM)[]).map((key) => column(SYSTEM[key], SYSTEM_TYPES[key], key === 'updated')),
+    ...(Object.keys(SYSTEM) as (keyof typeof SYSTEM)[]).map((key) =>
+      column(SYSTEM[key], SYSTEM_TYPES[key], key === 'updated'),
+    ),
   ];
 }
 
@@ -106,14 +111,24 @@ const listed = (columns: readonly { name: string }[]) => columns.map(({ name }) 
 const mismatch = (message: string) => permanentError('TABLE_MISMATCH', message);
 
 function requireEssentials(spec: DimensionSpec, target: Target, wanted: NewColumn[], lacking: NewColumn[]): void {
-  const essential = [spec.surrogate_key, spec.join_numeric_key, ...spec.natural_key_cols, SYSTEM.current, SYSTEM.deleted];
+  const essential = [
+    spec.surrogate_key,
+    spec.join_numeric_key,
+    ...spec.natural_key_cols,
+    SYSTEM.current,
+    SYSTEM.deleted,
+  ];
   const absent = lacking.filter(({ name }) => essential.includes(name));
   if (absent.length > 0) {
-    throw mismatch(`${target.label} exists and lacks ${listed(absent)}, so it is not this dimension. Check the keys, or name another table.`);
+    throw mismatch(
+      `${target.label} exists and lacks ${listed(absent)}, so it is not this dimension. Check the keys, or name another table.`,
+    );
   }
   const unfilled = target.columns?.filter(({ name, isRequired }) => isRequired && !findColumn(wanted, name)) ?? [];
   if (unfilled.length > 0) {
-    throw mismatch(`${target.label} requires a value for ${listed(unfilled)}. Declare that in data_columns, or let the table take NULL there.`);
+    throw mismatch(
+      `${target.label} requires a value for ${listed(unfilled)}. Declare that in data_columns, or let the table take NULL there.`,
+    );
   }
 }
 
@@ -125,7 +140,8 @@ async function withDefault(work: Workspace, column: NewColumn, target: Target): 
   if (!target.columns && !isConstant(defaultSql)) return column;
   const type = column.declared?.type ?? 'VARCHAR';
   const value = `CAST((${expression}) AS ${type})`;
-  const text = type === 'TIMESTAMP' ? isoText(value) : `CAST(${type === 'BOOLEAN' ? `${value}::INTEGER` : value} AS VARCHAR)`;
+  const text =
+    type === 'TIMESTAMP' ? isoText(value) : `CAST(${type === 'BOOLEAN' ? `${value}::INTEGER` : value} AS VARCHAR)`;
   try {
     const [row] = await work.rows<{ text: string | null }>(`SELECT ${text} AS text`);
     return { ...column, defaultValue: row?.text ?? undefined };

@@ -43,7 +43,10 @@ export async function joinLookup(job: Job, snapshot: Snapshot, dependency: Depen
     if (found.total > 0) throw permanentError('DEPENDENCY_NO_MATCH', showFaults(snapshot, sources, found, problem));
   }
   const kept = snapshot.columns.filter(({ name }) => !findColumn(aliases, name));
-  const items = [...kept.map(({ name }) => own(name)), ...aliases.map(({ name }, at) => `l.v${at} AS ${quoteName(name)}`)];
+  const items = [
+    ...kept.map(({ name }) => own(name)),
+    ...aliases.map(({ name }, at) => `l.v${at} AS ${quoteName(name)}`),
+  ];
   return { ...snapshot, columns: [...kept, ...aliases], sql: `SELECT ${items.join(', ')}, ${own(LINE)} FROM ${from}` };
 }
 
@@ -65,7 +68,9 @@ async function readLookup(job: Job, dependency: Dependency): Promise<Lookup> {
   const selected = Object.entries(dependency.select).map(([name, alias]) => ({ ...columnIn(source, name), alias }));
   const where = [...conditions, ...(dependency.filter_target_current ? liveConditions(source) : [])].join(' AND ');
   const columns = source.columns.filter(({ name }) => {
-    return findColumn([...keys, ...selected], name) ?? where.toLowerCase().includes(name.toLowerCase().replaceAll('"', '""'));
+    return (
+      findColumn([...keys, ...selected], name) ?? where.toLowerCase().includes(name.toLowerCase().replaceAll('"', '""'))
+    );
   });
   const items = [
     ...keys.map(({ name, type }, at) => `${keyText(quoteName(name), type)} AS k${at}`),
@@ -76,13 +81,21 @@ async function readLookup(job: Job, dependency: Dependency): Promise<Lookup> {
   const read = async () => {
     const all = await gather(work, columns, source.batches(columns));
     const alias = quoteName(label.split(/[./]/).at(-1) ?? label);
-    const filtered = await keep(work, 'lookup', `SELECT ${items.join(', ')} FROM ${all.table} AS ${alias} WHERE ${where || 'true'}`);
+    const filtered = await keep(
+      work,
+      'lookup',
+      `SELECT ${items.join(', ')} FROM ${all.table} AS ${alias} WHERE ${where || 'true'}`,
+    );
     await work.run(`DROP TABLE ${all.table}`);
     return filtered.table;
   };
   const table = await read().catch((error: unknown) => {
     if (codeOf(error) !== 'SQL_ERROR' || Object.keys(dependency.where).length === 0) throw error;
-    throw configError('INVALID_METADATA', `The \`where\` of the dependency ${label} failed. ${messageOf(error)}`, error);
+    throw configError(
+      'INVALID_METADATA',
+      `The \`where\` of the dependency ${label} failed. ${messageOf(error)}`,
+      error,
+    );
   });
 
   const ids = keys.map((_, at) => `k${at}`);
@@ -117,7 +130,10 @@ async function openLookup(job: Job, dependency: Dependency): Promise<{ source: S
 function liveConditions({ label, columns }: SnapshotSource): string[] {
   const [current, deleted] = [findColumn(columns, SYSTEM.current), findColumn(columns, SYSTEM.deleted)];
   if (!current) {
-    throw permanentError('MISSING_COLUMN', `${label} has no column "${SYSTEM.current}". Set filter_target_current to false.`);
+    throw permanentError(
+      'MISSING_COLUMN',
+      `${label} has no column "${SYSTEM.current}". Set filter_target_current to false.`,
+    );
   }
   const flag = ({ name, type }: Column) => recast(quoteName(name), type, 'BOOLEAN');
   return [flag(current), ...(deleted ? [`NOT ${flag(deleted)}`] : [])];

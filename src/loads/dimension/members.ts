@@ -26,7 +26,9 @@ const typeOf = ({ declared, column }: Field) => declared?.type ?? column.type;
 
 /** SQL for a value of the type `from` as its field's declared type, or NULL. */
 export function declaredValue(value: string, from: string, field: Field, notation: Notation): string {
-  return from === 'VARCHAR' ? parseText(value, typeOf(field), field.spec, notation) : recast(value, from, typeOf(field));
+  return from === 'VARCHAR'
+    ? parseText(value, typeOf(field), field.spec, notation)
+    : recast(value, from, typeOf(field));
 }
 
 /** Gives every value its type. The table of members also has `line`, and `reserved_sk` and `reserved_jk` or NULL. */
@@ -39,7 +41,12 @@ export async function typeMembers(job: Job, layout: Layout, snapshot: Snapshot):
 
   const raw = fields.map(({ id }, at) => `${quoteName(sources[at]?.name ?? '')} AS raw_${id}`);
   const types = sources.map(({ type }) => type);
-  const typed = converted(`SELECT ${LINE} AS line, ${raw.join(', ')} FROM (${snapshot.sql})`, fields, types, snapshot.notation);
+  const typed = converted(
+    `SELECT ${LINE} AS line, ${raw.join(', ')} FROM (${snapshot.sql})`,
+    fields,
+    types,
+    snapshot.notation,
+  );
   const misfits = fields.map((field, at) => `WHEN ${isMisfit(field)} THEN ${at}`).join(' ');
   const members = await keep(
     work,
@@ -90,7 +97,9 @@ function whyMisfit(field: Field): string {
   if (type === 'BOOLEAN') return `${misfit} Use 1 or 0, true or false, or yes or no.`;
   if (isNumberType(type)) return `${misfit} Nothing is rounded, and 1,234 needs source.decimal to say what it means.`;
   if (!isTimeType(type)) return `${misfit} Correct it, or give the column another type.`;
-  const spelling = spec.parse_format ? `Spell it as ${spec.parse_format}, or` : 'Set parse_format or dayfirst, or spell it';
+  const spelling = spec.parse_format
+    ? `Spell it as ${spec.parse_format}, or`
+    : 'Set parse_format or dayfirst, or spell it';
   return `${misfit} Day and month are never guessed, and no time is cut off. ${spelling} as ISO 8601.`;
 }
 
@@ -99,7 +108,10 @@ async function checkFormats({ work }: Job, fields: readonly Field[]): Promise<vo
     if (!spec.parse_format) continue;
     await work.run(`SELECT try_strptime('', ${quoteText(spec.parse_format)})`).catch((error: unknown) => {
       if (codeOf(error) !== 'SQL_ERROR') throw error;
-      throw configError('INVALID_METADATA', `The parse_format of "${name}" is no strptime pattern. ${messageOf(error)}`);
+      throw configError(
+        'INVALID_METADATA',
+        `The parse_format of "${name}" is no strptime pattern. ${messageOf(error)}`,
+      );
     });
   }
 }
@@ -107,7 +119,8 @@ async function checkFormats({ work }: Job, fields: readonly Field[]): Promise<vo
 /** A value that the key's type cannot hold, as NA in an INT, gives a NULL key, which no row matches. */
 async function reservedMembers({ work, spec }: Job, { keys }: Layout): Promise<string> {
   const rows = spec.reserved_source_members.map(
-    (member) => `UNION ALL SELECT ${quoteText(member.source_value)}, ${member.surrogate_key}, ${member.join_numeric_key}`,
+    (member) =>
+      `UNION ALL SELECT ${quoteText(member.source_value)}, ${member.surrogate_key}, ${member.join_numeric_key}`,
   );
   const listed = `SELECT '' AS source_value, 0::BIGINT AS sk, 0::BIGINT AS jk WHERE false ${rows.join(' ')}`;
   const raw = `SELECT *, ${keys.map(({ id }) => `source_value AS raw_${id}`).join(', ')} FROM (${listed})`;

@@ -69,7 +69,10 @@ async function tablesFor(context: ObjectContext, dependency: Dependency): Promis
   const wanted = lookupOf(dependency, target);
   const writers = new Writers((await context.objects()).map(asWriter)).forLookup(wanted, target);
   const written = await Promise.all(writers.map(({ id }) => outputOf(context, id)));
-  return lookupTables(wanted, written.flatMap((table) => table ?? []));
+  return lookupTables(
+    wanted,
+    written.flatMap((table) => table ?? []),
+  );
 }
 
 /** The named connection, or else the first end that holds files, or else the object's folder in the app's storage. */

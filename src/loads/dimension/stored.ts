@@ -26,15 +26,26 @@ export async function readStored(job: Job, layout: Layout, target: Target): Prom
     { name: 'sk', type: 'BIGINT', sql: as(surrogateKey, 'BIGINT') },
     { name: 'jk', type: 'BIGINT', sql: as(joinKey, 'BIGINT') },
     { name: 'deleted', type: 'BOOLEAN', sql: `coalesce(${as(deleted, 'BOOLEAN')}, false)` },
-    ...fields.map((field) => ({ name: field.id, type: field.column.type, sql: field.filledWith ?? storedValue(field) })),
+    ...fields.map((field) => ({
+      name: field.id,
+      type: field.column.type,
+      sql: field.filledWith ?? storedValue(field),
+    })),
   ];
-  const columns = [surrogateKey, joinKey, deleted, ...fields.flatMap((field) => (field.filledWith ? [] : field.column))];
+  const columns = [
+    surrogateKey,
+    joinKey,
+    deleted,
+    ...fields.flatMap((field) => (field.filledWith ? [] : field.column)),
+  ];
   const rows = target.columns ? target.rows(columns, { of: [current.name], is: '=', value: '1' }) : [];
-  const { table } = await gather(job.work, parts, rows, parts.map(({ sql }) => sql).join(', ')).catch((error: unknown) => {
-    if (codeOf(error) !== 'BAD_VALUE') throw error;
-    const problem = messageOf(error).replace(/ Give the column another type in source\.types.*/, '');
-    throw permanentError('TABLE_INCONSISTENT', `${target.label}: ${problem} Mend the table.`, error);
-  });
+  const { table } = await gather(job.work, parts, rows, parts.map(({ sql }) => sql).join(', ')).catch(
+    (error: unknown) => {
+      if (codeOf(error) !== 'BAD_VALUE') throw error;
+      const problem = messageOf(error).replace(/ Give the column another type in source\.types.*/, '');
+      throw permanentError('TABLE_INCONSISTENT', `${target.label}: ${problem} Mend the table.`, error);
+    },
+  );
 
   const dates = [SYSTEM.inserted, SYSTEM.updated].flatMap((name) => findColumn(target.columns ?? [], name) ?? []);
   const [sk, jk, ...times] = target.columns ? await target.greatest([surrogateKey, joinKey, ...dates]) : [];
@@ -56,8 +67,12 @@ function atLeastZero(text: string | null | undefined): bigint {
 
 /** The run's time, unless the table has seen a later one: a rerun must not end a version before it began. */
 async function timeAfter({ work, time }: Job, seen: (string | null)[]): Promise<string> {
-  const later = seen.flatMap((text) => (text ? `${exactCast(quoteText(text), 'TIMESTAMP')} + INTERVAL 1 MILLISECOND` : []));
+  const later = seen.flatMap((text) =>
+    text ? `${exactCast(quoteText(text), 'TIMESTAMP')} + INTERVAL 1 MILLISECOND` : [],
+  );
   const moments = [exactCast(quoteText(time), 'TIMESTAMP'), ...later].join(', ');
-  const [row] = await work.rows<{ text: string }>(`SELECT strftime(greatest(${moments}), '%Y-%m-%dT%H:%M:%S.%g') AS text`);
+  const [row] = await work.rows<{ text: string }>(
+    `SELECT strftime(greatest(${moments}), '%Y-%m-%dT%H:%M:%S.%g') AS text`,
+  );
   return row?.text ?? time;
 }

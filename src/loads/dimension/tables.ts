@@ -69,7 +69,9 @@ export class Writers {
   of(wanted: TableSpec): Writer[] {
     return this.named(wanted).filter(({ table }) => {
       if (table?.connection !== wanted.connection) return false;
-      return isSame(table.path, wanted.path) || (isSame(table.table, wanted.table) && isSame(table.schema, wanted.schema));
+      return (
+        isSame(table.path, wanted.path) || (isSame(table.table, wanted.table) && isSame(table.schema, wanted.schema))
+      );
     });
   }
 
@@ -94,7 +96,9 @@ export class Writers {
 
 /** The tables to try for a lookup, given those that its writers write. One in the dimension's connection comes first. */
 export function lookupTables(wanted: TableSpec, written: readonly SinkSpec[]): SinkSpec[] {
-  const names = new Set(written.map(({ connection, schema, table, path }) => [connection, schema ?? [], table ?? path].flat().join('.')));
+  const names = new Set(
+    written.map(({ connection, schema, table, path }) => [connection, schema ?? [], table ?? path].flat().join('.')),
+  );
   if (names.size > 1) {
     const choices = [...names].join(' or ');
     throw configError('INVALID_METADATA', `The dependency "${wanted.table}" could be ${choices}. Give its schema.`);

@@ -25,7 +25,9 @@ export async function gather(
   items = quoteNames(columns.map(({ name }) => name)),
 ): Promise<TempTable> {
   const table = work.tempName('gathered');
-  await work.run(`CREATE TEMP TABLE ${table} (${columns.map(({ name, type }) => `${quoteName(name)} ${type}`).join()})`);
+  await work.run(
+    `CREATE TEMP TABLE ${table} (${columns.map(({ name, type }) => `${quoteName(name)} ${type}`).join()})`,
+  );
   let rows = 0;
   for await (const { sql } of batches) rows += await work.run(`INSERT INTO ${table} SELECT ${items} FROM (${sql}\n)`);
   return { table, rows };

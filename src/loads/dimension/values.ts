@@ -63,7 +63,8 @@ const hasDigits = (value: string, digits: number) => `microsecond(${value}) % ${
 
 /** The value, if it is within its declared length or precision. */
 export function withinDeclared(value: string, { type, maxLength, fractionDigits }: DeclaredType): string {
-  if (maxLength !== undefined) return onlyIf(`${type === 'BLOB' ? 'octet_' : ''}length(${value}) <= ${maxLength}`, value);
+  if (maxLength !== undefined)
+    return onlyIf(`${type === 'BLOB' ? 'octet_' : ''}length(${value}) <= ${maxLength}`, value);
   return fractionDigits === undefined ? value : onlyIf(hasDigits(value, fractionDigits), value);
 }
 

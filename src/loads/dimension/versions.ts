@@ -18,7 +18,13 @@ const OPEN_END = '9999-12-31T23:59:59.999';
 type Values = Record<string, string>;
 
 /** The rows that record `changes` as history. `fileName` is what new rows name as their origin. */
-export async function versionsFor(job: Job, layout: Layout, stored: Stored, changes: Changes, fileName: string): Promise<TableChange> {
+export async function versionsFor(
+  job: Job,
+  layout: Layout,
+  stored: Stored,
+  changes: Changes,
+  fileName: string,
+): Promise<TableChange> {
   const { spec, work } = job;
   const [sk, jk] = [layout.surrogateKey.name, layout.joinKey.name];
   const now = quoteText(stored.time);

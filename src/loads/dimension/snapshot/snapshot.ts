@@ -43,7 +43,9 @@ export async function readSnapshot(job: Job, source: SnapshotSource): Promise<Sn
     ...spec.dependencies.flatMap(({ on }) => on.map((pair) => pair.source)),
   ].map((name) => name.toLowerCase());
   const needsAll = job.hook ?? spec.archive_config ?? spec.archive_path;
-  const columns = source.columns.filter(({ name }) => name !== LINE && (needsAll || named.includes(name.toLowerCase())));
+  const columns = source.columns.filter(
+    ({ name }) => name !== LINE && (needsAll || named.includes(name.toLowerCase())),
+  );
 
   async function* counted(): AsyncGenerator<Batch> {
     let rows = 0;
@@ -63,7 +65,10 @@ export function renamed(snapshot: Snapshot, renames: Readonly<Record<string, str
   const names = columns.map(({ name }) => name.toLowerCase());
   const clash = columns.find((_, at) => names.indexOf(names[at] ?? '') < at);
   if (clash) {
-    throw permanentError('COLUMN_CLASH', `${snapshot.label}: column_renames gives two columns the name "${clash.name}".`);
+    throw permanentError(
+      'COLUMN_CLASH',
+      `${snapshot.label}: column_renames gives two columns the name "${clash.name}".`,
+    );
   }
   const items = snapshot.columns.map(({ name }) => quoteName(name)).concat(LINE);
   const aliases = columns.map(({ name }) => quoteName(name)).concat(LINE);
@@ -71,10 +76,14 @@ export function renamed(snapshot: Snapshot, renames: Readonly<Record<string, str
   return { ...snapshot, columns, sql };
 }
 
-export function columnIn({ label, columns, unread = [] }: Pick<Snapshot, 'label' | 'columns' | 'unread'>, name: string): Column {
+export function columnIn(
+  { label, columns, unread = [] }: Pick<Snapshot, 'label' | 'columns' | 'unread'>,
+  name: string,
+): Column {
   const column = findColumn(columns, name);
   if (column) return column;
   const known = [...columns.map((one) => one.name), ...unread];
-  const advice = known.length === 0 ? ' It is empty.' : didYouMean(name, known) || ` It has ${known.slice(0, 20).join(', ')}.`;
+  const advice =
+    known.length === 0 ? ' It is empty.' : didYouMean(name, known) || ` It has ${known.slice(0, 20).join(', ')}.`;
   throw permanentError('MISSING_COLUMN', `${label} has no column "${name}".${advice}`);
 }

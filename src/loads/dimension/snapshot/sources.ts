@@ -44,7 +44,11 @@ export async function fileSnapshot(
 }
 
 /** A database's or a lake's table, or undefined if it does not exist. `filter` is in the database's SQL. */
-export async function openTable(around: Surroundings, spec: SinkSpec, filter?: string): Promise<SnapshotSource | undefined> {
+export async function openTable(
+  around: Surroundings,
+  spec: SinkSpec,
+  filter?: string,
+): Promise<SnapshotSource | undefined> {
   const { places, work } = around;
   const { connection, schema, table = '', path = table } = spec;
   const { store } = await places.get(connection);
@@ -66,7 +70,11 @@ async function fromSource(label: string, source: Source): Promise<SnapshotSource
   return withoutLines(label, columns, (wanted) => source.read({ columns: wanted.map(({ name }) => name) }));
 }
 
-function withoutLines(label: string, columns: Column[], read: (columns: readonly Column[]) => AsyncIterable<Batch>): SnapshotSource {
+function withoutLines(
+  label: string,
+  columns: Column[],
+  read: (columns: readonly Column[]) => AsyncIterable<Batch>,
+): SnapshotSource {
   return {
     label,
     columns,

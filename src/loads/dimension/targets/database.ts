@@ -78,7 +78,9 @@ export class DatabaseTarget implements Target {
       dialect.boundText(column, 'max', operandSql(dialect, [column.name], columns).comparable),
     );
     const select = `SELECT ${items.join(', ')} FROM ${quoteTable(dialect, this.name)}`;
-    const [row = []] = await this.database.session({ ...this.use, purpose: 'read' }, (session) => session.query(select));
+    const [row = []] = await this.database.session({ ...this.use, purpose: 'read' }, (session) =>
+      session.query(select),
+    );
     return row;
   }
 
@@ -95,7 +97,8 @@ export class DatabaseTarget implements Target {
       for (const rows of [...change.updates, change.inserts]) {
         if (rows.rows > 0) staged.push(await this.stage(rows, rows === change.inserts));
       }
-      const claim = async (session: Session) => checkpoints.claim(session, await session.describeTable(this.name), next);
+      const claim = async (session: Session) =>
+        checkpoints.claim(session, await session.describeTable(this.name), next);
       const shaped = dialect.transactionalDdl
         ? undefined
         : await database.changeSchema(use, async (session) => (await claim(session)) && this.shape(session, change));
@@ -116,7 +119,11 @@ export class DatabaseTarget implements Target {
   private async stage(rows: Rows, isInsert: boolean): Promise<Staged> {
     // SQLite keeps a time as text, and dataprepkit's spelling of it is the one that the table's readers compare with.
     const asText = ({ type }: Column) => this.dialect.name === 'sqlite' && type === 'TIMESTAMP';
-    const columns = rows.columns.map((one) => ({ name: one.name, type: asText(one) ? 'VARCHAR' : one.type, nullable: true }));
+    const columns = rows.columns.map((one) => ({
+      name: one.name,
+      type: asText(one) ? 'VARCHAR' : one.type,
+      nullable: true,
+    }));
     const items = rows.columns.map((one) => {
       const name = quoteName(one.name);
       return asText(one) ? `${isoText(name)} AS ${name}` : name;

@@ -37,7 +37,11 @@ function definition(dialect: Dialect, column: NewColumn): ColumnDefinition {
   // As text, a constant suits every database. PostgreSQL would refuse the 0 that a BIT has as its default.
   const constant = isConstant(defaultSql) ? defaultValue : undefined;
   const expression = `(${isTsql(dialect) ? defaultSql : standardSql(defaultSql)})`;
-  return { name, type: `${type} DEFAULT ${constant === undefined ? expression : literal(dialect, constant)}`, nullable };
+  return {
+    name,
+    type: `${type} DEFAULT ${constant === undefined ? expression : literal(dialect, constant)}`,
+    nullable,
+  };
 }
 
 export function createTable(dialect: Dialect, table: TableName, { newColumns, surrogateKey }: TableChange): string {
@@ -54,7 +58,10 @@ export function addColumn(dialect: Dialect, table: TableName, column: NewColumn)
   const add = dialect.addColumn(table, { ...added, type });
   // SQL Server leaves the stored rows of a nullable column NULL, whatever its default.
   if (defaultValue === undefined || (hasDefault && !(isTsql(dialect) && added.nullable))) return [add];
-  return [add, `UPDATE ${quoteTable(dialect, table)} SET ${dialect.quoteName(name)} = ${literal(dialect, defaultValue)}`];
+  return [
+    add,
+    `UPDATE ${quoteTable(dialect, table)} SET ${dialect.quoteName(name)} = ${literal(dialect, defaultValue)}`,
+  ];
 }
 
 /** The index by which facts find a member's current row. */

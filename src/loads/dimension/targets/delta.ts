@@ -16,7 +16,11 @@ import { type NewColumn, type TableChange, type Target, WRITER } from './target'
 /** Closing one version rewrites its file, so files are kept small. */
 const FILE_ROWS = 250_000;
 
-const columnFor = ({ name, declared }: NewColumn): Column => ({ name, type: declared?.type ?? 'VARCHAR', nullable: true });
+const columnFor = ({ name, declared }: NewColumn): Column => ({
+  name,
+  type: declared?.type ?? 'VARCHAR',
+  nullable: true,
+});
 
 export async function openDeltaTarget(store: Store, spec: TableSpec, work: Workspace): Promise<Target> {
   const table = await DeltaTable.open(store.within(spec.path), work);
