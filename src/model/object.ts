@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LoadSpec } from './copy';
+import { DimensionSpec } from './dimension';
 import { Duration } from './duration';
 import { SinkSpec, SourceSpec } from './endpoints';
 import { FlowRef } from './flow';
@@ -44,6 +45,7 @@ export const ObjectSpec = z.strictObject({
   source: SourceSpec.optional(),
   sink: SinkSpec.optional(),
   load: LoadSpec.prefault({}),
+  dimension: DimensionSpec.optional().describe('Makes this a dimension, which keeps the history of full snapshots.'),
   flow: FlowRef.optional().describe('Makes this a bronze or silver flow. `penstock onboard` writes it.'),
   lineage: LineageSpec.optional().describe('Makes this a scan that stores column lineage in its sink.'),
   maintain: MaintainSpec.optional().describe('Makes this an object that tidies lake tables.'),
