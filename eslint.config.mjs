@@ -20,6 +20,7 @@ const LAYERS = [
   'api',
   'local',
   'client',
+  'library',
   'cli',
 ];
 

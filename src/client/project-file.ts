@@ -27,7 +27,8 @@ export function readProjectFile(folder: string): WrittenProject {
     const key = /^unknown key "(.*?)"/.exec(problem.message)?.[1] ?? [];
     return `${PROJECT_FILE}, line ${lineOf(problem.path.concat(key))}: ${nameTheObject(project, problem)}`;
   });
-  throw configError('INVALID_PROJECT', lines.join('\n'));
+  const isMetadata = result.problems.every(({ path }) => path[2] === 'dimension');
+  throw configError(isMetadata ? 'INVALID_METADATA' : 'INVALID_PROJECT', lines.join('\n'));
 }
 
 /** In YAML a key with nothing after it, such as `objects:` or a pipeline's `nightly:`, is null. */
