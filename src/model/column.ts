@@ -35,4 +35,8 @@ export function decimalOf(type: string): { precision: number; scale: number } | 
 
 export const isIntegerType = (type: string): boolean => /^U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/.test(type);
 
+/** Also true for a database's time that is read as text so as to keep it whole, since the source still compares it as a time. */
+export const holdsTimes = ({ type, native }: Column): boolean =>
+  isTemporalType(type) || (type === 'VARCHAR' && /^datetime(2|offset)\b/.test(native?.type ?? ''));
+
 export const isTemporalType = (type: string): boolean => /^(DATE|TIMESTAMP[A-Z_ ]*)$/.test(type);

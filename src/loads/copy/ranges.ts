@@ -1,6 +1,6 @@
 import type { SourceShape } from '../../connectors/source';
 import { quoteText } from '../../duck/quote';
-import { type Column, decimalOf, isIntegerType, isTemporalType, requireColumn } from '../../model/column';
+import { type Column, decimalOf, holdsTimes, isIntegerType, requireColumn } from '../../model/column';
 import type { Condition } from '../../model/condition';
 import { MAX_PARTS } from '../../model/copy';
 import { configError } from '../../model/failure';
@@ -11,7 +11,8 @@ import type { ReadPlan } from './read-plan';
 const SPLIT_ABOVE_ROWS = 10_000_000;
 const ROWS_PER_PART = 5_000_000;
 
-const isDivisible = ({ type }: Column) => isIntegerType(type) || isTemporalType(type) || decimalOf(type) !== undefined;
+const isDivisible = (column: Column) =>
+  isIntegerType(column.type) || holdsTimes(column) || decimalOf(column.type) !== undefined;
 
 /**
  * Key ranges that together hold every row of the plan's bulk, or undefined where one activity will do. The least and
@@ -50,14 +51,10 @@ export async function planRanges(
   return column.nullable ? [...ranges, [{ of, is: 'null' }]] : ranges;
 }
 
-async function cutsOf(
-  { from, context }: Copy,
-  { name, type }: Column,
-  where: Condition[],
-  parts: number,
-): Promise<string[]> {
+async function cutsOf({ from, context }: Copy, column: Column, where: Condition[], parts: number): Promise<string[]> {
+  const { name } = column;
   const bounds = [await from.bound('min', [name], where), await from.bound('max', [name], where)];
-  const isTime = isTemporalType(type);
+  const isTime = holdsTimes(column);
   const whole = (bound: string) =>
     isTime
       ? `epoch(TRY_CAST(${quoteText(bound)} AS TIMESTAMPTZ))`

@@ -1,6 +1,6 @@
 import type { SourceShape } from '../../connectors/source';
 import { quoteText } from '../../duck/quote';
-import { type Column, decimalOf, isIntegerType, isTemporalType, requireColumn } from '../../model/column';
+import { type Column, decimalOf, holdsTimes, isIntegerType, requireColumn } from '../../model/column';
 import type { Condition } from '../../model/condition';
 import { durationMs } from '../../model/duration';
 import { configError, permanentError } from '../../model/failure';
@@ -118,7 +118,7 @@ async function floorUnder(
   if (lookback === undefined) return { is: isUnique ? '>' : '>=', value: high };
 
   const isNumber = isIntegerType(type) || decimalOf(type) !== undefined;
-  if (typeof lookback === 'number' ? !isNumber : !isTemporalType(type)) {
+  if (typeof lookback === 'number' ? !isNumber : !columns.every(holdsTimes)) {
     const fit = 'A duration suits a date or time column, and a number an integer or decimal one.';
     throw configError(
       'INVALID_ROW',
