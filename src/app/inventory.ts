@@ -8,6 +8,7 @@ import { check, describeProblem, mergeDeep } from '../model/parse';
 import type { Definition } from '../model/project';
 import { orderByInputs } from '../plan/graph';
 import type { Listed } from '../plan/inventory';
+import { periodWithoutSlices, sliceProblems } from '../plan/slices/problems';
 import type { Services } from './app';
 import { targetClashes } from './target-clashes';
 
@@ -51,6 +52,8 @@ export function checkRows(rows: readonly ControlRow[], configuration: Configurat
 
   let hints = MAX_HINTS;
   for (const listed of inventory) {
+    const unsliced = listed.spec && periodWithoutSlices(listed.spec, (id) => byId.get(id)?.spec);
+    if (unsliced) refuse(listed, `dependsOn: "${unsliced.object}" has no slices, so no period of it can be named.`);
     const unknown = listed.inputs.find((id) => !byId.has(id));
     if (unknown === undefined) continue;
     refuse(listed, `dependsOn: there is no object "${unknown}".${hints-- > 0 ? didYouMean(unknown, byId.keys()) : ''}`);
@@ -82,7 +85,10 @@ export function checkRow({ id, position, definition, problem }: ControlRow, conf
   const spec = result.value;
   const kind = kindOf(spec);
   Object.assign(listed, { spec, kind: kind.name, inputs: inputsOf(spec), splits: kind.splits?.(spec) || undefined });
-  const problems = kind.problems(spec, (name) => configuration.connections[name]?.value).map(describeProblem);
+  const problems = [
+    ...sliceProblems(spec),
+    ...kind.problems(spec, (name) => configuration.connections[name]?.value),
+  ].map(describeProblem);
   if (problems.length > 0) return refuse(listed, problems.join(' '));
 
   listed.connections = [...new Set(kind.connections(spec))];

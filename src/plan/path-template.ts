@@ -1,5 +1,6 @@
 import { configError } from '../model/failure';
 import { didYouMean } from '../model/nearest';
+import type { SliceRange } from '../model/run';
 
 const PLACEHOLDER = /\{(\w+)(?::([^{}]+))?\}/g;
 const FORMAT_PART = /'([^']*)'|"([^"]*)"|\\(.)|%?(([a-zA-Z])\5*)/g;
@@ -7,6 +8,25 @@ const DEFAULT_FORMAT = 'yyyyMMddHHmmss';
 
 /** The times that a path can name. */
 export type PathTimes = Partial<Record<'RunStart' | 'SliceStart' | 'SliceEnd' | 'WindowStart' | 'WindowEnd', string>>;
+
+/** The times that one load's paths and queries can name. */
+export function timesOfLoad(asOf: string, slice: SliceRange | undefined): Record<string, string> {
+  const { start, end } = slice ?? {};
+  return {
+    RunStart: asOf,
+    ...(start && end && { SliceStart: start, SliceEnd: end, WindowStart: start, WindowEnd: end }),
+  };
+}
+
+/** Whether a path has a slice's time from the year down with no gap. `HH` alone repeats, and so does `hh` each day. */
+export function neverRepeats(path: string): boolean {
+  const formats = [...path.matchAll(PLACEHOLDER)].filter(([, name = '']) => /^(slice|window)/i.test(name));
+  const parts = formats.flatMap(([, , format = DEFAULT_FORMAT]) => [...format.matchAll(FORMAT_PART)]);
+  const letters = new Set(parts.map(([, , , , run = '', letter]) => (/^ddd/.test(run) ? undefined : letter)));
+  if (letters.has('h') && letters.has('t')) letters.add('H');
+  if (letters.has('h') && !letters.has('H')) return false;
+  return /^1+0*$/.test([...'yMdHms'].map((letter) => Number(letters.has(letter))).join(''));
+}
 
 /** The names in a path's placeholders, such as SliceStart in `sales/{SliceStart:yyyy/MM}`. */
 export function placeholdersIn(path: string | undefined): string[] {

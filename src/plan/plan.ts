@@ -10,9 +10,22 @@ export interface Split {
   carried?: Record<number, { rows: number; bytes: number; output?: Json }>;
 }
 
+/** What a run needs in order to keep the state of a slice. */
+export interface SliceTicket {
+  /** The key of its object's grid, and its number on that. */
+  grid: string;
+  index: number;
+  /** The input slices, by number, that must be Ready when it loads. */
+  inputs?: [object: string, from: number, to: number][];
+  /** A later slice is due as well. */
+  isPast?: boolean;
+  longRetry?: { rounds: number; waitMs: number };
+}
+
 export interface PlannedItem {
   object: string;
   slice?: SliceRange;
+  ticket?: SliceTicket;
   /** The places in the plan of the items that must succeed first. They all come earlier. */
   needs?: number[];
   connections: string[];
@@ -24,6 +37,11 @@ export interface PlannedItem {
   resume?: Split;
   /** The item fails without loading, because its row is invalid. */
   error?: ErrorView;
+}
+
+export interface LeftOut {
+  object: string;
+  reason: string;
 }
 
 /** The most items in a run. It keeps the top orchestration's history under 500 events. */

@@ -7,9 +7,12 @@ import { durationMs } from '../model/duration';
 import { permanentError, toFailure, transientError } from '../model/failure';
 import type { ObjectSpec } from '../model/object';
 import { isFinished } from '../model/run';
+import { shortfallOf } from '../plan/slices/policy';
 import type { Item, ItemState } from '../state/items';
 import type { Claim, ItemQueue } from './item-queue';
-import { recordEnd } from './record-end';
+import { mirrorEnd } from './record-end';
+import { endWithoutLoad } from './slices/gate';
+import { recordSlice } from './slices/record-slice';
 import { afterFailure, afterOutcome, backOffMs, withWarnings } from './transitions';
 
 /** How long a load gets to stop by itself once it is told to. */
@@ -17,17 +20,33 @@ const STOP_GRACE_MS = 15_000;
 
 /** Makes one attempt at a claimed item, and stores what became of it. */
 export async function loadItem(app: App, queue: ItemQueue, claim: Claim, object: ObjectSpec): Promise<void> {
+  const { item } = claim;
+  let state = await endWithoutLoad(app, queue.runId, item, object);
+  if (!state) {
+    state = await stateAfterAttempt(app, queue, claim, object);
+    // The slice comes first, since the items that need it start as soon as this one is stored.
+    if (!item.partOf) await recordSlice(app, queue.runId, item.planned, state);
+  }
+  const isStored = await queue.store(item, state);
+  if (isStored && isFinished(state.status) && !item.partOf)
+    await mirrorEnd(app, queue.runId, item, () => queue.control());
+}
+
+async function stateAfterAttempt(app: App, queue: ItemQueue, claim: Claim, object: ObjectSpec): Promise<ItemState> {
   const { item, held } = claim;
   const warnings: string[] = [];
-  let state: ItemState;
+  const { startedAt } = held.lease;
   try {
     const outcome = await attempt(app, queue, claim, object, warnings);
-    state = afterOutcome(item.state, outcome, Date.now());
+    const state = withWarnings(afterOutcome(item.state, outcome, Date.now()), warnings);
+    // The rows are committed, so another attempt in this run would only find them again.
+    const shortfall = state.status === 'succeeded' && !item.partOf && outputShortfall(object, state);
+    return shortfall ? afterFailure(state, shortfall, { startedAt, now: Date.now() }) : state;
   } catch (error) {
     // What a stopped driver throws says less than why it was stopped.
     const failure = toFailure(held.abort.signal.aborted ? held.abort.signal.reason : error);
-    const wait = backOffMs(object, failure, item.state.attempts);
-    state = afterFailure(item.state, failure, { startedAt: held.lease.startedAt, now: Date.now(), backOffMs: wait });
+    const wait = backOffMs(object, failure, item.state.attempts, item.planned.ticket);
+    const state = afterFailure(item.state, failure, { startedAt, now: Date.now(), backOffMs: wait });
     const stack = failure.code === 'UNEXPECTED' && error instanceof Error ? error.stack : undefined;
     app.log('warn', 'attempt.failed', {
       runId: queue.runId,
@@ -36,10 +55,13 @@ export async function loadItem(app: App, queue: ItemQueue, claim: Claim, object:
       retryAt: state.retryAt,
       stack,
     });
+    return withWarnings(state, warnings);
   }
-  const isStored = await queue.store(item, withWarnings(state, warnings));
-  if (isStored && isFinished(state.status) && !item.partOf)
-    await recordEnd(app, queue.runId, item, () => queue.control());
+}
+
+function outputShortfall({ slices, external }: ObjectSpec, { rows, bytes }: ItemState) {
+  // An attempt that finds its commit already made knows the rows, but not their size.
+  return !external && shortfallOf(slices, { rows, bytes: bytes === 0 && rows > 0 ? undefined : bytes });
 }
 
 async function attempt(
@@ -50,7 +72,10 @@ async function attempt(
   warnings: string[],
 ): Promise<LoadOutcome> {
   // Attempts that fail are counted as they end. This catches the ones that take their process with them.
-  if (item.state.attempts - (item.state.failedAttempts?.length ?? 0) > object.retry.attempts + 1) {
+  if (
+    item.state.attempts - (item.state.failedAttempts?.length ?? 0) >
+    Math.max(object.retry.attempts, object.slices?.retry ?? 0) + 1
+  ) {
     throw permanentError(
       'HOST_LOST',
       'Its process died or timed out on every attempt. Split the load, or lower the cap.',
@@ -71,7 +96,7 @@ async function attempt(
       }),
     held.abort.signal,
   );
-  return untilStopped(load, held.abort, object.timeout);
+  return untilStopped(load, held.abort, object.external?.retryTimeout ?? object.timeout);
 }
 
 function splitOf({ partOf, parts, state }: Item): LoadContext['split'] {

@@ -6,14 +6,20 @@ import { configError } from '../model/failure';
 import { canonicalJson } from '../model/json';
 import type { RunRequest } from '../model/run';
 import type { Listed } from '../plan/inventory';
-import { MAX_ITEMS, type PlannedItem, type Split } from '../plan/plan';
-import { type LeftOut, planItems, selectObjects } from '../plan/select';
+import { type LeftOut, MAX_ITEMS, type PlannedItem, type Split } from '../plan/plan';
+import { planItems, selectObjects } from '../plan/select';
+import { type Chooser, everyDue, inRanges, ofItems } from '../plan/slices/candidates';
+import { SlicePlanner } from '../plan/slices/slice-planner';
+import type { Timeline, Timelines } from '../plan/slices/timeline';
 import type { Item } from '../state/items';
 import type { FrozenPlan } from '../state/run-files';
 import { readItems } from './read-run';
+import { claimOf, liveClaims, timerChooser } from './slices/claims';
+import { readTimelines, recordActivation } from '../app/timelines';
 
 /** Staged parts grow stale, and are swept in the end, so a later rerun starts its load over. */
 const RESUMABLE_FOR_MS = 12 * 3_600_000;
+const MAX_SLICE_WARNINGS = 50;
 
 /** Saves one page of the control table for the run, and returns where the next starts. */
 export async function readControlPage(
@@ -35,16 +41,28 @@ export async function freezePlan(app: App, runId: string, controlPages: number):
     app.catalog.read(),
     ...Array.from({ length: controlPages }, (_page, page) => runFiles.controlPage(runId, page)),
   ]);
-  const made = await makePlan(app, pages.flat(), configuration, { ...run.request, asOf: run.asOf });
+  const { request } = run;
+  const made = await makePlan(app, pages.flat(), configuration, { ...request, asOf: run.asOf }, runId);
+  await recordActivation(app, made.sliced, Date.parse(run.asOf));
   const { items, cap, pageSize, warnings } = await runFiles.freeze(runId, made.plan);
+  const slices = claimOf(items);
+  const pipeline = request.slices?.take === 'due' ? request.pipeline : undefined;
+  if (slices.length > 0) await app.state.slices.claims.put([[runId, { pipeline, slices }]]);
   const tally = { failed: items.filter(({ error }) => error).length };
   await runs.updateRunning(runId, { total: items.length, tally, warnings: warnings.length > 0 ? warnings : undefined });
   app.log('info', 'run.planned', { runId, items: items.length });
 
   return Array.from({ length: Math.ceil(items.length / pageSize) }, (_page, page) => {
     const toLoad = items.slice(page * pageSize, (page + 1) * pageSize).filter(({ error }) => !error);
-    return toLoad.some(({ splits, resume }) => splits ?? resume) ? cap : Math.min(cap, toLoad.length);
+    return toLoad.some(({ splits, resume }) => splits ?? resume) ? cap : Math.min(cap, mostAtOnce(toLoad));
   });
+}
+
+function mostAtOnce(items: readonly PlannedItem[]): number {
+  const byObject = new Map<string, number>();
+  for (const { object, concurrency = 1 } of items)
+    byObject.set(object, Math.min(concurrency, (byObject.get(object) ?? 0) + 1));
+  return [...byObject.values()].reduce((sum, count) => sum + count, 0);
 }
 
 /** What a run would do. `plan` prints the same value that a run freezes. */
@@ -53,20 +71,31 @@ export async function makePlan(
   rows: readonly ControlRow[],
   { options, connections, pipelines }: Configuration,
   request: RunRequest & { asOf: string },
-): Promise<{ plan: FrozenPlan; inventory: Listed[]; leftOut: LeftOut[] }> {
+  runId?: string,
+): Promise<{ plan: FrozenPlan; inventory: Listed[]; leftOut: LeftOut[]; sliced: Timeline[] }> {
   const inventory = checkRows(rows, { options, connections, pipelines });
   const earlier = request.rerunOf === undefined ? undefined : await unsuccessful(services, request.rerunOf);
   const selection = earlier ? { objects: earlier.items.map(({ planned }) => planned.object) } : request;
-  const { selected, leftOut } = selectObjects(inventory, selection, (name) => pipelines[name]?.value);
+  const timelines = await readTimelines(services, inventory, { pipelines }, Date.parse(request.asOf));
+  const isOnlySlices = request.slices !== undefined && request.slices.take !== 'cron';
+  const eligible = isOnlySlices
+    ? inventory.filter(({ id }) => timelines.has(id) && !timelines.get(id)?.error)
+    : inventory;
+  const { selected, leftOut } = selectObjects(eligible, selection, (name) => pipelines[name]?.value);
   const objects = selected.flatMap(({ spec, error }) => (spec && !error ? spec : []));
-  const items = planItems(selected);
+  const choose = await chooserOf(services, timelines, request, { runId, earlier });
+  const planner = new SlicePlanner(timelines, choose, Date.parse(request.asOf));
+  const items = planItems(selected, planner);
   if (items.length > MAX_ITEMS) {
     throw configError(
       'LIMIT_EXCEEDED',
       `A run holds at most ${MAX_ITEMS} items, and this has ${items.length}. Run one pipeline at a time.`,
     );
   }
-  const warnings = Object.values(pipelines).flatMap(({ problem }) => problem ?? []);
+  const warnings = [
+    ...Object.values(pipelines).flatMap(({ problem }) => problem ?? []),
+    ...planner.warnings.slice(0, MAX_SLICE_WARNINGS),
+  ];
   const plan = {
     asOf: request.asOf,
     cap: options.concurrency,
@@ -78,7 +107,26 @@ export async function makePlan(
     warnings,
   };
   if (earlier) resumeSplits(plan, earlier);
-  return { plan, inventory, leftOut };
+  const sliced = selected.flatMap(({ id }) => timelines.get(id) ?? []);
+  return { plan, inventory, leftOut: [...leftOut, ...planner.leftOut], sliced };
+}
+
+async function chooserOf(
+  services: Services,
+  timelines: Timelines,
+  { slices, asOf }: RunRequest & { asOf: string },
+  { runId, earlier }: { runId?: string; earlier?: Earlier },
+): Promise<Chooser> {
+  const now = Date.parse(asOf);
+  if (earlier)
+    return ofItems(
+      now,
+      earlier.items.map(({ planned }) => planned),
+    );
+  if (!slices || timelines.size === 0) return everyDue(now);
+  if (slices.take === 'ranges') return inRanges(now, slices.ranges);
+  const others = [...(await liveClaims(services))].flatMap(([id, claim]) => (id === runId ? [] : claim));
+  return timerChooser(services, timelines, others, now);
 }
 
 interface Earlier {

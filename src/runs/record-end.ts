@@ -2,9 +2,16 @@ import type { App } from '../app/app';
 import type { ControlTable } from '../control/control-table';
 import { messageOf } from '../model/failure';
 import { type Item, viewItem } from '../state/items';
+import { recordEndedSlice } from './slices/record-slice';
+
+/** Records the end of an item that no attempt of its own has ended. */
+export async function recordEnd(app: App, runId: string, item: Item): Promise<void> {
+  await recordEndedSlice(app, runId, item.planned, item.state);
+  await mirrorEnd(app, runId, item);
+}
 
 /** Logs how an item ended, and mirrors it onto its object. The item's own row is the record, so this may fail. */
-export async function recordEnd(
+export async function mirrorEnd(
   app: App,
   runId: string,
   item: Item,

@@ -1,21 +1,32 @@
 import type { App } from '../app/app';
+import { readInventory } from '../app/inventory';
 import { toFailure } from '../model/failure';
 import type { PipelineSpec } from '../model/pipeline';
 import { dueOccurrence } from '../plan/schedule';
 import { newRunId } from '../state/run-records';
 import { reconcileRuns } from './reap';
+import { dueSliceStarter } from './slices/tick';
 import { launch } from './start-run';
 
 /** A pipeline that is slower than its schedule would otherwise pile up runs. What is due meanwhile starts once, later. */
 const MAX_RUNS_IN_FLIGHT = 2;
+const ONCE = 'once';
 
-/** The timer's work: starts each pipeline that has come due. A missed or doubled tick starts it once. */
+/** The timer's work: starts each pipeline and slice that has come due. A missed or doubled tick starts it once. */
 export async function tick(app: App, now: number): Promise<void> {
   await alone(app, {}, () => reconcileRuns(app, now));
-  for (const { name, value, problem, updatedAt } of await app.catalog.pipelines.all()) {
+  const pipelines = await app.catalog.pipelines.all();
+  for (const { name, value, problem, updatedAt } of pipelines) {
     if (value) await alone(app, { pipeline: name }, () => startIfDue(app, name, value, Date.parse(updatedAt), now));
     else app.log('error', 'tick.failed', { pipeline: name, message: problem });
   }
+  // Without an active period there are no slices, and the control table need not be read.
+  const active = pipelines.filter(({ value }) => value && !value.paused && (value.start ?? value.mode === 'oneTime'));
+  if (active.length === 0) return;
+  await alone(app, {}, async () => {
+    const startDueSlices = await dueSliceStarter(app, now);
+    for (const { name } of active) await alone(app, { pipeline: name }, () => startDueSlices(name));
+  });
 }
 
 /** Keeps one pipeline's failure from holding up the others. */
@@ -30,7 +41,9 @@ async function startIfDue(
   editedAt: number,
   now: number,
 ): Promise<void> {
-  if (pipeline.cron === undefined || pipeline.paused) return;
+  if (pipeline.paused) return;
+  if (pipeline.mode === 'oneTime') return startOnce(app, name, pipeline, editedAt, now);
+  if (pipeline.cron === undefined) return;
   const { schedules, runs } = app.state;
   const schedule = `${pipeline.cron} ${pipeline.timeZone}`;
   const stored = await schedules.get(name);
@@ -41,9 +54,32 @@ async function startIfDue(
   if (due !== undefined) {
     const inFlight = (await runs.active.list()).filter(({ value }) => value.pipeline === name);
     if (inFlight.length >= MAX_RUNS_IN_FLIGHT) return;
-    const runId = newRunId(due, name);
-    if (!(await runs.find(runId)))
-      await launch(app, { runId, trigger: 'timer', startedBy: 'timer' }, { pipeline: name });
+    await startPipeline(app, name, due);
   }
   if (due !== undefined || !isKnown) await schedules.swap(name, { schedule, startedUpTo: due ?? after }, stored?.etag);
+}
+
+/** Runs the objects of a one-time pipeline that have no slices. Those that have are started as slices. */
+async function startOnce(
+  app: App,
+  name: string,
+  { start }: PipelineSpec,
+  editedAt: number,
+  now: number,
+): Promise<void> {
+  const stored = await app.state.schedules.get(name);
+  if (stored?.value.schedule === ONCE || (start !== undefined && Date.parse(start) > now)) return;
+  const { inventory } = await readInventory(app);
+  const own = inventory.filter(({ pipeline }) => pipeline === name);
+  // A pipeline is written before its objects are.
+  if (own.length === 0) return;
+  if (own.some(({ spec }) => !spec?.slices))
+    await startPipeline(app, name, Math.max(editedAt, Date.parse(start ?? '') || 0));
+  await app.state.schedules.swap(name, { schedule: ONCE, startedUpTo: now }, stored?.etag);
+}
+
+async function startPipeline(app: App, pipeline: string, due: number): Promise<void> {
+  const runId = newRunId(due, pipeline);
+  if (await app.state.runs.find(runId)) return;
+  await launch(app, { runId, trigger: 'timer', startedBy: 'timer' }, { pipeline, slices: { take: 'cron' } });
 }

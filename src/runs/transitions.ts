@@ -5,6 +5,8 @@ import type { ObjectSpec } from '../model/object';
 import type { ErrorView } from '../model/run';
 import { redact } from '../model/secrets';
 import { isoTime } from '../model/time';
+import type { SliceTicket } from '../plan/plan';
+import { roundOf } from '../plan/slices/policy';
 import type { ItemState } from '../state/items';
 
 const MAX_MESSAGE_CHARS = 4000;
@@ -56,7 +58,15 @@ export function afterOutcome(before: ItemState, outcome: LoadOutcome, now: numbe
 }
 
 /** How long to wait before the next attempt, or undefined when there is to be none. */
-export function backOffMs({ retry }: ObjectSpec, failure: Failure, attempts: number): number | undefined {
+export function backOffMs(
+  object: ObjectSpec,
+  failure: Failure,
+  attempts: number,
+  ticket?: SliceTicket,
+): number | undefined {
+  const { retry } = object;
+  const round = roundOf(object, ticket);
+  if (round) return attempts < round.attempts && failure.code !== 'HOST_LOST' ? round.waitMs : undefined;
   if (failure.kind !== 'transient' || attempts >= retry.attempts) return undefined;
   const delay = durationMs(retry.delay);
   return Math.min(delay * 3 ** (attempts - 1), Math.max(delay, MAX_BACK_OFF_MS));

@@ -7,6 +7,7 @@ import { ObjectLog } from './object-log';
 import { Records } from './records';
 import { RunFiles } from './run-files';
 import { RunRecords } from './run-records';
+import { SliceLedgers } from './slice-ledgers';
 
 /** How far the timer has got with a pipeline. */
 export interface ScheduleState {
@@ -24,6 +25,7 @@ export function openState(table: (name: string) => Table, files: Store, leaseMs:
     board: new LeaseBoard(new Records(table('Leases'), 'lease'), leaseMs),
     schedules: new Records<ScheduleState>(table('Runs'), 'schedule'),
     objects: new ObjectLog(table('Objects')),
+    slices: new SliceLedgers(table('Slices')),
     audit: new AuditLog(table('Audit')),
   };
 }

@@ -2,7 +2,10 @@ import type { SinkSpec, SourceSpec } from '../../model/endpoints';
 import { configError } from '../../model/failure';
 import type { ObjectSpec } from '../../model/object';
 import type { SliceRange } from '../../model/run';
-import { fillPath, fixedPart, placeholdersIn } from '../../plan/path-template';
+import { fillPath, fixedPart, neverRepeats, placeholdersIn, timesOfLoad } from '../../plan/path-template';
+import { HOUR } from '../../plan/slices/clock';
+import { gridOf, timesOf } from '../../plan/slices/grid';
+import { single } from '../../plan/slices/spans';
 
 const SLICE_TIME = /^(slice|window)(start|end)$/i;
 const SLICE_PARAMETER = /@(slice|window)(start|end)\b/i;
@@ -32,12 +35,10 @@ export interface Ends {
 }
 
 export function endsAt(object: ObjectSpec, at: { asOf: string; slice?: SliceRange; timeZone: string }): Ends {
-  const { asOf, slice, timeZone } = at;
+  const { asOf, slice } = at;
+  const timeZone = object.slices?.timeZone ?? at.timeZone;
   const { source, sink } = endsOf(object);
-  const parameters = {
-    RunStart: asOf,
-    ...(slice && { SliceStart: slice.start, SliceEnd: slice.end, WindowStart: slice.start, WindowEnd: slice.end }),
-  };
+  const parameters = timesOfLoad(asOf, slice);
   const fill = (path: string | undefined) => path && fillPath(path, parameters, timeZone);
   const filled = {
     source: { ...source, path: fill(source.path) },
@@ -48,21 +49,22 @@ export function endsAt(object: ObjectSpec, at: { asOf: string; slice?: SliceRang
 
   const namesSlice = (path: string | undefined) => placeholdersIn(path).some((name) => SLICE_TIME.test(name));
   const readsSlice = namesSlice(source.path) || SLICE_PARAMETER.test(`${source.query} ${source.filter}`);
-  // Where the next slice gets another path, and so did the last, the path alone keeps their rows apart.
-  const hasOwnPath = slice !== undefined && isOwnPath(sink.path ?? '', slice, asOf, timeZone);
+  const hasOwnPath = slice !== undefined && isOwnPath(object, slice, asOf, timeZone);
   if (slice && (object.load.mode === 'window' || readsSlice) && !hasOwnPath) {
     return { ...filled, writer: `${object.id}@${slice.start}`, ownSlice: slice };
   }
   return { ...filled, writer: filled.sink.path === sink.path ? object.id : `${object.id}@${filled.sink.path}` };
 }
 
-function isOwnPath(template: string, slice: SliceRange, asOf: string, timeZone: string): boolean {
-  const [start, end] = [Date.parse(slice.start), Date.parse(slice.end)];
-  const pathOf = (from: number, to: number) => {
-    const [SliceStart, SliceEnd] = [new Date(from).toISOString(), new Date(to).toISOString()];
-    const times = { RunStart: asOf, SliceStart, SliceEnd, WindowStart: SliceStart, WindowEnd: SliceEnd };
-    return fillPath(template, times, timeZone);
-  };
-  const own = pathOf(start, end);
-  return own !== pathOf(start - 1000, start) && own !== pathOf(end, 2 * end - start);
+/** Whether no other slice gets this one's path, so that the path alone keeps their rows apart. */
+function isOwnPath({ slices, sink }: ObjectSpec, slice: SliceRange, asOf: string, timeZone: string): boolean {
+  const template = sink?.path ?? '';
+  if (!slices || !neverRepeats(template)) return false;
+  const grid = gridOf(slices, timeZone);
+  const index = grid.indexAt(Date.parse(slice.start));
+  const pathOf = (range: SliceRange) => fillPath(template, timesOfLoad(asOf, range), timeZone);
+  // Minutes come round again an hour later when the clocks go back.
+  const hourApart = [-HOUR, HOUR].map((shift) => grid.indexAt(Date.parse(slice.start) + shift));
+  const others = [index - 1, index + 1, ...hourApart].filter((other) => other !== index);
+  return others.every((other) => pathOf(timesOf(grid, single(other))) !== pathOf(slice));
 }

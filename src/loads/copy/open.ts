@@ -33,7 +33,7 @@ export function presentOccasion({ object }: ObjectContext): Occasion {
   return {
     runId: '',
     asOf: isoTime(now),
-    slice: 'slices' in object ? { start: isoTime(now - 3_600_000), end: isoTime(now) } : undefined,
+    slice: object.slices ? { start: isoTime(now - 3_600_000), end: isoTime(now) } : undefined,
   };
 }
 

@@ -1,0 +1,130 @@
+import { durationMs } from '../../model/duration';
+import { configError } from '../../model/failure';
+import { type LeftOut, MAX_ITEMS, type PlannedItem } from '../plan';
+import type { Chooser } from './candidates';
+import { timesOf } from './grid';
+import { isReady } from './marks';
+import { countOf, outOfPeriod, outOfPeriodText, warningsOf, whyIdle } from './notices';
+import { indexesIn, single, sizeOf, SliceSet, totalSize } from './spans';
+import { firstNotDue, type Need, needsOf, type Timeline, type Timelines } from './timeline';
+
+/** Each link is a number in the frozen plan, which every worker holds. */
+const MAX_LINKS = 5_000_000;
+
+/** Adds slices to a plan. Objects must be given to it in the order of their dependencies. */
+export class SlicePlanner {
+  readonly leftOut: LeftOut[] = [];
+  readonly warnings: string[] = [];
+  /** By object and number, each slice's place in the plan. */
+  private readonly places = new Map<Timeline, Map<number, number>>();
+  private links = 0;
+
+  constructor(
+    readonly timelines: Timelines,
+    private readonly choose: Chooser,
+    private readonly now: number,
+  ) {}
+
+  /** Appends those of an object's slices whose inputs are all Ready or in the plan. They share the keys of `base`. */
+  add(items: PlannedItem[], timeline: Timeline, base: PlannedItem): void {
+    const { id, slices, spec } = timeline;
+    const idle = whyIdle(timeline);
+    this.warnings.push(...warningsOf(timeline, this.now));
+    if (idle !== undefined) return void this.leftOut.push({ object: id, reason: idle });
+
+    const { wanted, released = [], most } = this.choose(timeline);
+    if (most === undefined && items.length + totalSize(wanted) > MAX_ITEMS) throw tooMany(id, totalSize(wanted));
+    const isWanted = new SliceSet(wanted);
+    const all = new SliceSet([...wanted, ...(this.mayRelease(timeline, totalSize(wanted)) ? released : [])]);
+    const places = new Map<number, number>();
+    this.places.set(timeline, places);
+    const held = { count: 0, inputs: new Map<string, Need>() };
+    const latestDue = firstNotDue(timeline, this.now) - 1;
+    const concurrency = spec.load.mode === 'incremental' ? 1 : slices.concurrency;
+
+    for (const index of inOrder(timeline, all)) {
+      if (places.size === most || items.length === MAX_ITEMS) break;
+      const needs = needsOf(timeline, index);
+      const { awaited, unmet } = this.resolve(needs);
+      if (unmet && isWanted.at(index)) {
+        held.count++;
+        if (!held.inputs.has(unmet.input.id)) held.inputs.set(unmet.input.id, unmet);
+      }
+      if (unmet || (awaited.length === 0 && !isWanted.at(index))) continue;
+      if ((this.links += awaited.length) > MAX_LINKS) throw tooMany(id, totalSize(wanted));
+      places.set(index, items.length);
+      items.push({
+        ...base,
+        slice: timesOf(timeline.grid, single(index)),
+        ticket: ticketOf(timeline, index, needs, index < latestDue),
+        needs: [...(base.needs ?? []), ...awaited],
+        concurrency,
+      });
+    }
+    this.explain(id, held.count, [...held.inputs.values()]);
+  }
+
+  private mayRelease(timeline: Timeline, wanted: number): boolean {
+    return timeline.inputs.some(({ timeline: input }) => (input === timeline ? wanted : this.places.get(input)?.size));
+  }
+
+  /** The places of the needed slices that are in the plan, or a need with a slice that is neither there nor Ready. */
+  private resolve(needs: readonly Need[]): { awaited: number[]; unmet?: Need } {
+    const awaited: number[] = [];
+    for (const need of needs) {
+      const places = this.places.get(need.input);
+      for (const index of indexesIn(need.input.marks.where(need, (mark) => !isReady(mark)))) {
+        const place = places?.get(index);
+        if (place === undefined) return { awaited, unmet: need };
+        awaited.push(place);
+      }
+    }
+    return { awaited };
+  }
+
+  private explain(object: string, count: number, unmet: readonly Need[]): void {
+    if (count === 0) return;
+    const inputs = unmet.map(({ input }) => `"${input.id}"`).join(', ');
+    this.leftOut.push({ object, reason: `${countOf(count)} of it must wait for ${inputs}` });
+    for (const need of unmet) {
+      const [range] = outOfPeriod(need);
+      if (range)
+        this.warnings.push(`"${object}" waits for slices that will not run. ${outOfPeriodText(need.input, range)}`);
+    }
+  }
+}
+
+/** The order in which slices start. It stops at a bound, so that a vast backlog that is blocked costs little. */
+function* inOrder(timeline: Timeline, set: SliceSet): Generator<number> {
+  const needsItself = timeline.inputs.some((input) => input.timeline === timeline);
+  const isNewestFirst = timeline.slices.order === 'newestFirst' && !needsItself;
+  let left = MAX_ITEMS;
+  for (const { from, to } of isNewestFirst ? set.ranges().reverse() : set.ranges()) {
+    for (let at = 0; at < to - from && left-- > 0; at++) yield isNewestFirst ? to - 1 - at : from + at;
+  }
+}
+
+function ticketOf(
+  { grid, slices }: Timeline,
+  index: number,
+  needs: readonly Need[],
+  isPast: boolean,
+): PlannedItem['ticket'] {
+  const inputs = needs.filter((need) => sizeOf(need) > 0);
+  return {
+    grid: grid.key,
+    index,
+    inputs: inputs.length > 0 ? inputs.map(({ input, from, to }) => [input.id, from, to]) : undefined,
+    isPast,
+    longRetry:
+      slices.longRetry > 1 ? { rounds: slices.longRetry, waitMs: durationMs(slices.longRetryInterval) } : undefined,
+  };
+}
+
+function tooMany(id: string, count: number) {
+  return configError(
+    'LIMIT_EXCEEDED',
+    `"${id}" has ${countOf(count)} to load, and a run holds at most ${MAX_ITEMS} items with ${MAX_LINKS} links between them. ` +
+      'Backfill a shorter range, give an earlier --as-of, or leave them to the timer.',
+  );
+}

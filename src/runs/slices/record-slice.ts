@@ -1,0 +1,74 @@
+import type { Services } from '../../app/app';
+import { isoTime } from '../../model/time';
+import type { PlannedItem, SliceTicket } from '../../plan/plan';
+import { isReady, isSettled, type Mark } from '../../plan/slices/marks';
+import { single } from '../../plan/slices/spans';
+import type { ItemState } from '../../state/items';
+import type { SliceRecord } from '../../state/slice-ledgers';
+import { unreadyInput } from './gate';
+
+const MARK_OF_CODE: Record<string, Mark> = {
+  TIMED_OUT: 'timedOut',
+  VALIDATION_FAILED: 'invalid',
+  DATA_MISSING: 'invalid',
+};
+
+/** Records what an attempt has made of its slice. Safe to repeat. */
+export async function recordSlice(
+  services: Services,
+  runId: string,
+  planned: PlannedItem,
+  state: ItemState,
+): Promise<void> {
+  const { object, slice, ticket } = planned;
+  const isBetweenSteps = state.status === 'pending' && state.retryAt === undefined;
+  if (!slice || !ticket || isBetweenSteps) return;
+  const records = services.state.slices.records(object);
+  const before = ticket.longRetry && (await records.get(slice.start))?.value;
+  const { rows, attempts, finishedAt, retryAt, error } = state;
+  const { mark, ...retrying } = await verdictOn(services, runId, ticket, state, before);
+
+  await records.put([[slice.start, { runId, rows, attempts, finishedAt, retryAt, error, ...retrying }]]);
+  await setMark(services, object, ticket, mark);
+}
+
+async function verdictOn(
+  services: Services,
+  runId: string,
+  ticket: SliceTicket,
+  { status, error }: ItemState,
+  before: SliceRecord | undefined,
+): Promise<{ mark: Mark } & Pick<SliceRecord, 'rounds' | 'retryAt'>> {
+  if (status === 'succeeded') return { mark: (await unreadyInput(services, ticket)) === undefined ? 'ready' : 'stale' };
+  if (status === 'cancelled') return { mark: 'canceled' };
+  const failure = MARK_OF_CODE[error?.code ?? ''] ?? 'failed';
+  if (status === 'pending')
+    return { mark: failure === 'invalid' ? 'validationRetry' : 'retry', rounds: before?.rounds };
+
+  const isCounted = before?.runId === runId && before.finishedAt !== undefined;
+  const rounds = isCounted ? (before.rounds ?? Infinity) : (before?.rounds ?? 0) + 1;
+  if (!ticket.longRetry || rounds >= ticket.longRetry.rounds) return { mark: failure };
+  return { mark: 'longRetry', rounds, retryAt: isoTime(Date.now() + ticket.longRetry.waitMs) };
+}
+
+/** Records a slice whose item was ended from outside: by a failed part, a cancel, or the death of its run. */
+export async function recordEndedSlice(
+  services: Services,
+  runId: string,
+  planned: PlannedItem,
+  state: ItemState,
+): Promise<void> {
+  if (!planned.ticket || state.startedAt === undefined || state.status === 'skipped') return;
+  // The slice did nothing wrong, so it waits for the next run.
+  if (state.error?.code === 'HOST_LOST') await setMark(services, planned.object, planned.ticket, 'reset');
+  else await recordSlice(services, runId, planned, state);
+}
+
+/** A failure never undoes another attempt's success, or an operator's mark. */
+function setMark({ state }: Services, object: string, { grid, index }: SliceTicket, mark: Mark): Promise<void> {
+  return state.slices.change({
+    object,
+    grid,
+    change: (marks) => marks.change(single(index), (old) => (isSettled(old) && !isReady(mark) ? old : mark)),
+  });
+}
