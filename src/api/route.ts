@@ -4,7 +4,7 @@ import type { App } from '../app/app';
 export interface Call<Query, Body> {
   app: App;
   /** The `{name}` parts of the path. */
-  param(name: string): string;
+  param: (name: string) => string;
   query: Query;
   body: Body;
   /** Who is calling. */

@@ -10,6 +10,7 @@ import { type Definition, ProjectFile, type WrittenProject } from '../model/proj
 import type { Listed } from '../plan/inventory';
 import type { Services } from './app';
 import { checkRows } from './inventory';
+import { requireSameGrids } from './timelines';
 
 const MAX_PROBLEMS_SHOWN = 20;
 
@@ -75,6 +76,7 @@ export async function applyProject(
   const { configuration, control, before, written, extra, rows } = await overlay(services, project, options);
   const inventory = checkRows(rows, configuration);
   requireValid(inventory, written);
+  await requireSameGrids(services, inventory, configuration);
 
   const used = {
     connections: new Set(inventory.flatMap(({ spec }) => (spec ? kindOf(spec).connections(spec) : []))),

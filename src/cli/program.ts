@@ -12,6 +12,7 @@ import { addOnboardCommand } from './commands/onboard';
 import { addPackageCommand } from './commands/package';
 import { addProjectCommands } from './commands/project';
 import { addRunCommands } from './commands/runs';
+import { addSliceCommands } from './commands/slices';
 import { addVerifyCommand } from './commands/verify';
 
 /** Each adds its commands. They import only what is light, so that `--help` is quick. */
@@ -20,6 +21,7 @@ const COMMANDS = [
   addProjectCommands,
   addRunCommands,
   addObjectCommands,
+  addSliceCommands,
   addVerifyCommand,
   addOnboardCommand,
   addLineageCommands,

@@ -3,13 +3,17 @@ import { lineageRoutes } from './lineage';
 import { maintainRoutes } from './maintain';
 import { objectRoutes } from './objects';
 import { onboardRoutes } from './onboard';
+import { pipelineRoutes } from './pipelines';
 import { projectRoutes } from './project';
 import { runRoutes } from './runs';
 import { serviceRoutes } from './service';
+import { sliceRoutes } from './slices';
 
 export const routes: readonly Route[] = [
   ...runRoutes,
   ...objectRoutes,
+  ...sliceRoutes,
+  ...pipelineRoutes,
   ...projectRoutes,
   ...onboardRoutes,
   ...lineageRoutes,
