@@ -1,25 +1,20 @@
 import type { Configuration } from '../control/catalog';
 import { kindOf } from '../loads/registry';
+import { targetKey, targetName } from '../loads/target-key';
 import { holdsFiles } from '../model/connection';
-import type { SinkSpec } from '../model/endpoints';
 import type { Listed } from '../plan/inventory';
 
 /** Enabled objects that would overwrite an earlier object's target, each with what to tell its author. */
 export function targetClashes(inventory: readonly Listed[], { connections }: Configuration): [Listed, string][] {
-  function targetOf({ connection, path, schema, table }: SinkSpec): { key: string; name: string } {
-    const place = connections[connection]?.value;
-    const name =
-      place && holdsFiles(place) ? (path ?? '').replace(/^\.?\/|\/$/g, '') : [schema ?? [], table].flat().join('.');
-    return { key: `${connection}\n${name.toLowerCase()}`, name };
-  }
-
   const writers = new Map<string, { id: string; isShared?: boolean }>();
   const clashes: [Listed, string][] = [];
   for (const listed of inventory.toSorted((a, b) => a.position - b.position)) {
     if (!listed.spec || listed.error || !listed.enabled) continue;
     for (const { sink, isShared, isRejects } of kindOf(listed.spec).outputs(listed.spec)) {
       if (isRejects) continue;
-      const { key, name } = targetOf(sink);
+      const place = connections[sink.connection]?.value;
+      const isFiles = place !== undefined && holdsFiles(place);
+      const [key, name] = [targetKey(sink, isFiles), targetName(sink, isFiles)];
       const first = writers.get(key);
       if (!first) writers.set(key, { id: listed.id, isShared });
       else if (first.id !== listed.id && !(first.isShared && isShared)) {

@@ -29,7 +29,7 @@ export type WriteMode =
 export interface Write {
   /**
    * The batches' columns. The commit creates a missing target with them, adds those that it lacks and widens those
-   * that are wider here; a column that only the target has gets NULL. A `replace` of files takes exactly these.
+   * that are wider here; a column that only the target has is not written. A `replace` of files takes exactly these.
    */
   columns: readonly Column[];
   mode: WriteMode;

@@ -11,6 +11,11 @@ export const SourceSpec = z.strictObject({
   ...fileSourceOptions,
   ...lakeSourceOptions,
   filter: z.string().min(1).optional().describe("A condition in the source's own SQL; for files, in DuckDB's."),
+  keys: z
+    .array(z.string().min(1))
+    .min(1)
+    .optional()
+    .describe('The columns that identify a row, where no primary key does.'),
   types: z
     .record(z.string(), z.string())
     .optional()

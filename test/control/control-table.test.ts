@@ -91,6 +91,11 @@ describe('apply refuses, and changes nothing for', () => {
     ],
     ['a watermark with no effect', { objects: [object('x', { load: { watermark: 'id' } })] }, 'has no effect'],
     ['a path that leaves the lake', { objects: [object('x', { sink: { path: '../x' } })] }, 'sink.path'],
+    [
+      'a copy onto its own source',
+      { objects: [object('T', { sink: { connection: 'shop' } })] },
+      'is the source itself',
+    ],
     ['too high a cap', { concurrency: 51 }, 'concurrency'],
     [
       'a password',
@@ -128,14 +133,12 @@ it('keeps secrets out of state, replies and logs', async () => {
     object(connection, { source: { connection, table: 't' }, retry: { attempts: 1 } }),
   );
   const project = await shop(objects, { connections }, { CRM_URL: 'postgres://me:hunter2@[no host/crm' });
-  await project
-    .explorer('Connections')
-    .createEntity({
-      partitionKey: 'x',
-      rowKey: 'pasted',
-      type: 'sqlserver',
-      connectionString: 'Server=s;Password=hunter3',
-    });
+  await project.explorer('Connections').createEntity({
+    partitionKey: 'x',
+    rowKey: 'pasted',
+    type: 'sqlserver',
+    connectionString: 'Server=s;Password=hunter3',
+  });
   await project
     .explorer('Control')
     .createEntity({ partitionKey: 'x', rowKey: 'pasted', source_connection: 'pasted', source_table: 't' });

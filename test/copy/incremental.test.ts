@@ -148,6 +148,33 @@ it('doubles no row after a reset, a switch of mode, or the loss of the target', 
   expect(await copy.step()).toBe(3);
 });
 
+it('does not take a changing value in a query without a key for a new row', async () => {
+  project.sql('CREATE TABLE counter (id INTEGER PRIMARY KEY); INSERT INTO counter VALUES (1), (2)');
+  const source = { query: 'SELECT id, hex(randomblob(8)) AS extracted FROM counter' };
+  for (const more of [{ source }, { source: { ...source, keys: ['id'] } }]) {
+    const copy = await copyOf('unused', { watermark: 'id' }, more);
+    await copy.step();
+    expect([await copy.step(), await copy.step('INSERT INTO counter VALUES (NULL)')]).toEqual([0, 1]);
+  }
+});
+
+it("neither doubles a renamed object's rows, nor replaces those of an object that shares the target", async () => {
+  const [load, sink] = [{ watermark: 'id' }, { path: 'common' }];
+  const first = await copyOf('id INTEGER PRIMARY KEY', load, { sink });
+  await first.step('INSERT INTO T VALUES (1)');
+  await project.api.call('DELETE', ['objects', first.id]);
+  const renamed = await copyOf('unused', load, { sink, source: { table: first.id } });
+  await expect(renamed.step()).rejects.toMatchObject({ code: 'TARGET_NOT_EMPTY' });
+  await renamed.reset();
+  await renamed.step();
+
+  const second = await copyOf('id INTEGER PRIMARY KEY, at INTEGER', load, { sink });
+  await second.step('INSERT INTO T VALUES (2, 1)');
+  await second.define({ mode: 'incremental', watermark: 'at' });
+  await expect(second.step()).rejects.toMatchObject({ code: 'TARGET_SHARED' });
+  expect(await second.values()).toEqual([1, 2]);
+});
+
 it('loads each new file once', async () => {
   project.write('lake/landing/a.csv', 'code\n007\n');
   const files = {

@@ -3,6 +3,7 @@ import type { ObjectSpec } from '../../model/object';
 import type { Problem } from '../../model/parse';
 import { placeholdersIn } from '../../plan/path-template';
 import type { Kind } from '../kind';
+import { targetKey } from '../target-key';
 import { endsOf, rejectsOf } from './ends';
 
 /** Copies a table, a query or files to a table or files. */
@@ -51,7 +52,17 @@ function problems(object: ObjectSpec, connection: (name: string) => Connection |
 
   const isInside = (path: string | undefined) => !path?.split(/[\\/]/).includes('..');
   expect(isInside(source.path), 'source.path', "must stay inside its connection's root, so it cannot hold `..`");
-  expect(!to || !holdsFiles(to) || isInside(sink.path ?? object.id), 'sink.path', "must stay inside its connection's root, so it cannot hold `..`");
+  expect(
+    !to || !holdsFiles(to) || isInside(sink.path ?? object.id),
+    'sink.path',
+    "must stay inside its connection's root, so it cannot hold `..`",
+  );
+
+  expect(
+    !to || !overwritesSource(object, holdsFiles(to)),
+    'sink',
+    'is the source itself. Give it a table or path of its own',
+  );
 
   const isIncremental = load.mode === 'incremental';
   const needsWatermark = isIncremental && isFromDatabase && !source.changeTracking;
@@ -71,4 +82,14 @@ function problems(object: ObjectSpec, connection: (name: string) => Connection |
     'cannot hold a date for an incremental Delta table, which is one table. Use sink.partitionBy, or another format',
   );
   return found;
+}
+
+/** The target's name defaults to the object's id, which is often the name of its source table. */
+function overwritesSource(object: ObjectSpec, isFiles: boolean): boolean {
+  const { source, sink } = endsOf(object);
+  if (targetKey(source, isFiles) === targetKey(sink, isFiles)) return true;
+  if (isFiles) return targetKey(source, true).startsWith(`${targetKey(sink, true)}/`);
+  const isNamedByDefault = object.sink?.table === undefined && sink.schema === undefined;
+  const named = source.query?.toLowerCase().split(/[^\p{L}\p{N}_]+/u);
+  return source.connection === sink.connection && isNamedByDefault && named?.includes(object.id.toLowerCase()) === true;
 }

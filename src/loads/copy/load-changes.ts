@@ -1,5 +1,6 @@
 import { configError } from '../../model/failure';
 import type { LoadContext, Loaded } from '../kind';
+import { guardTarget } from './guards';
 import { layOut } from './layout';
 import { unchanged } from './load-table';
 import type { Copy } from './open';
@@ -15,7 +16,9 @@ export async function loadChanges(copy: Copy<LoadContext>): Promise<Loaded> {
 
   // A checkpoint without a position was reset, or written by a full load.
   const isAnew = changes.isSnapshot || (checkpoint !== undefined && state.position === undefined);
-  const layout = await layOut(copy, changes.columns, { kind: isAnew ? 'replace' : 'add' }, changes);
+  const effect = { kind: isAnew ? 'replace' : 'add' } as const;
+  await guardTarget(copy, effect);
+  const layout = await layOut(copy, changes.columns, effect, changes);
   const loaded = await commit(
     copy,
     layout,

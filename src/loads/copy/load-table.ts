@@ -1,10 +1,12 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { SourceShape } from '../../connectors/source';
 import type { Batch } from '../../duck/batch';
+import { requireColumn } from '../../model/column';
 import type { Condition } from '../../model/condition';
 import { permanentError } from '../../model/failure';
 import type { Json } from '../../model/json';
 import type { LoadContext, Loaded, LoadOutcome } from '../kind';
+import { guardTarget } from './guards';
 import { columnsRead, type Layout, layOut } from './layout';
 import type { Copy } from './open';
 import { planRanges } from './ranges';
@@ -25,7 +27,7 @@ interface SplitPlan {
 /** Loads a table or query in full, by window or from its watermark; in one step, or split into ranges. */
 export async function loadTable(copy: Copy<LoadContext>): Promise<LoadOutcome> {
   const { context } = copy;
-  const shape = await copy.from.describe();
+  const shape = await describeSource(copy);
   const sequence = copy.checkpoint?.sequence ?? 0;
   if (context.split) {
     const plan = context.split.plan as unknown as SplitPlan;
@@ -36,11 +38,20 @@ export async function loadTable(copy: Copy<LoadContext>): Promise<LoadOutcome> {
   }
 
   const read = await planRead(copy, shape);
+  await guardTarget(copy, read.effect);
   const layout = await layOut(copy, shape.columns, read.effect);
   const ranges = await planRanges(copy, shape, read);
   if (!ranges) return finish(copy, shape, layout, read, []);
   const plan: SplitPlan = { read: withSets(read, undefined), sequence, columns: digestOf(layout) };
   return { kind: 'split', plan: plan as unknown as Json, parts: ranges as unknown as Json[] };
+}
+
+async function describeSource({ from, source }: Copy): Promise<SourceShape> {
+  const shape = await from.describe();
+  return {
+    ...shape,
+    keys: source.keys?.map((name) => requireColumn(shape.columns, name, 'source.keys').name) ?? shape.keys,
+  };
 }
 
 /** The fingerprints are too large to travel with a split's plan, so they are taken from the checkpoint again. */

@@ -14,6 +14,8 @@ export interface Reread {
   set: 'seen' | 'nulls';
   /** The next load reads them again too. */
   remember: boolean;
+  /** They are exactly the rows that tie on the last watermark. */
+  isTies?: boolean;
 }
 
 /** What one load reads. It is plain data, so that a load split into parts reads one plan throughout. */
@@ -66,8 +68,9 @@ async function planIncrement(copy: Copy, shape: SourceShape, names: string[]): P
   const rereads: Reread[] = [];
   if (floor && last.floor && last.value !== undefined && isOpen(last.floor, last.value)) {
     const loaded = [from(last.floor), upTo(last.value)];
-    if (floor !== last.floor) rereads.push({ where: [...loaded, below(floor)], set: 'seen', remember: false });
-    if (floor.value !== high) rereads.push({ where: [...loaded, from(floor)], set: 'seen', remember: true });
+    const old = { set: 'seen', isTies: load.lookback === undefined && last.floor.value === last.value } as const;
+    if (floor !== last.floor) rereads.push({ ...old, where: [...loaded, below(floor)], remember: false });
+    if (floor.value !== high) rereads.push({ ...old, where: [...loaded, from(floor)], remember: true });
   }
   if (floor && high !== undefined && isOpen(floor, high)) {
     rereads.push({ where: [...aboveLast, from(floor), upTo(high)], set: 'seen', remember: true });

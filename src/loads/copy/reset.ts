@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { requireColumn } from '../../model/column';
 import { configError, conflictError } from '../../model/failure';
 import type { ObjectContext } from '../kind';
+import { requireOwnTarget } from './guards';
 import { type Copy, openCopy, presentOccasion } from './open';
 import { closedAt } from './read-plan';
 import { type CopyState, storedState } from './state';
@@ -13,14 +14,19 @@ export async function resetCopy(context: ObjectContext, to: string | undefined):
     throw configError('NO_WATERMARK', `Object "${id}" has no watermark to ${to === undefined ? 'reset' : 'set'}.`);
   }
   const copy = await openCopy(context, presentOccasion(context));
-  if (!copy.checkpoint || !copy.existing) {
+  if (!copy.existing) {
     if (to === undefined) return;
     throw conflictError('NOT_LOADED', `Object "${id}" has not been loaded yet. Give it load.start instead.`);
   }
   await requireOwnTarget(copy);
 
   const state = await rewound(copy, to ?? load.start);
-  const next = { sequence: copy.checkpoint.sequence + 1, token: randomUUID(), rows: 0, state: storedState(state) };
+  const next = {
+    sequence: (copy.checkpoint?.sequence ?? 0) + 1,
+    token: randomUUID(),
+    rows: 0,
+    state: storedState(state),
+  };
   if ((await copy.to.commit({ columns: copy.existing, mode: { kind: 'append' } }, [], next)) === 'committed') return;
   throw conflictError('OVERTAKEN', `Object "${id}" was loaded just now. Look at its watermark, and try again.`);
 }
@@ -33,18 +39,4 @@ async function rewound({ context, from, state }: Copy, to: string | undefined): 
   // The source refuses a value that does not suit the column. Better now than on every load.
   await from.bound('max', of, [{ of, is: '>', value: to }]);
   return { watermark: { ...closedAt(of, to), nulls: state.watermark?.nulls, isRewound: true } };
-}
-
-async function requireOwnTarget({ context }: Copy): Promise<void> {
-  const targetOf = (object: typeof context.object) => {
-    const { connection, schema, table, path } = context.outputsOf(object)[0]?.sink ?? {};
-    return JSON.stringify([connection, schema, object.sink?.table ?? object.sink?.path ?? table ?? path]).toLowerCase();
-  };
-  const own = targetOf(context.object);
-  const other = (await context.objects()).find((object) => object.id !== context.object.id && targetOf(object) === own);
-  if (!other) return;
-  throw conflictError(
-    'TARGET_SHARED',
-    `"${other.id}" writes the same target, and loading anew would remove its rows. Remove the target to load both anew.`,
-  );
 }

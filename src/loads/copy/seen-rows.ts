@@ -36,6 +36,13 @@ export class SeenRows {
     }
   }
 
+  /** How many rows the last set has, and how many of them have not been met again. */
+  async tally(): Promise<{ known: number; unmet: number }> {
+    if (this.known === undefined) return { known: 0, unmet: 0 };
+    const sql = `SELECT sum(_penstock_known) AS known, sum(_penstock_left) AS unmet FROM ${this.known}`;
+    return (await this.context.work.rows<{ known: number; unmet: number }>(sql))[0] ?? { known: 0, unmet: 0 };
+  }
+
   /** The set to commit, or undefined if it is empty. */
   async save(): Promise<SeenSet | undefined> {
     if (this.next === undefined) return undefined;
@@ -98,7 +105,7 @@ export class SeenRows {
     }
     const table = work.tempName('known');
     await work.run(
-      `CREATE TEMP TABLE ${table} AS SELECT hash AS _penstock_hash, count(*) AS _penstock_left FROM (${source}) GROUP BY ALL`,
+      `CREATE TEMP TABLE ${table} AS SELECT hash AS _penstock_hash, count(*) AS _penstock_known, count(*) AS _penstock_left FROM (${source}) GROUP BY ALL`,
     );
     return table;
   }

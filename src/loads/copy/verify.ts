@@ -1,4 +1,3 @@
-import { readLakeTable } from '../../connectors/lake';
 import type { Batch } from '../../duck/batch';
 import { quoteName } from '../../duck/quote';
 import type { Workspace } from '../../duck/workspace';
@@ -7,6 +6,7 @@ import type { Condition } from '../../model/condition';
 import { configError } from '../../model/failure';
 import { placeholdersIn } from '../../plan/path-template';
 import type { Comparison, ObjectContext } from '../kind';
+import { readOutput } from '../read-output';
 import { conform } from './conform';
 import { endsOf } from './ends';
 import { layOut } from './layout';
@@ -28,7 +28,8 @@ export async function verifyCopy(context: ObjectContext): Promise<Comparison> {
       'Its target holds many slices or dates, which the source does not have at any one time.',
     );
   }
-  const target = await readTarget(copy);
+  const target = await readOutput(context, endsOf(object).sink);
+  if (!target) throw configError('NOT_LOADED', 'It has not been loaded yet.');
   const shape = await copy.from.describe();
   const layout = await layOut(copy, shape.columns, { kind: 'add' });
   const copied = layout.fields.filter(({ source }) => source !== undefined).map((field) => field.target);
@@ -55,24 +56,6 @@ const checksumOf = ({ sums }: Digest) =>
   BigInt.asUintN(64, sums[0] ?? 0n)
     .toString(16)
     .padStart(16, '0');
-
-async function readTarget({
-  context,
-  isToFiles,
-  existing,
-}: Copy): Promise<{ columns: Column[]; batches: AsyncIterable<Batch> }> {
-  const { places, work, object } = context;
-  const { sink } = endsOf(object);
-  if (existing && !isToFiles) {
-    const { connection, schema, table } = sink;
-    const wholeTimes = object.source?.wholeTimes ?? object.source?.connection === connection;
-    const source = await places.source({ connection, schema, table, wholeTimes }, { work });
-    return { columns: (await source.describe()).columns, batches: source.read({}) };
-  }
-  const table = existing && (await readLakeTable(await places.store(sink.connection), sink, work));
-  if (table) return table;
-  throw configError('NOT_LOADED', 'It has not been loaded yet.');
-}
 
 /** Rows above the watermark are not a difference: they are the next load's. */
 function loadedRanges({ state: { watermark }, context }: Copy): Condition[][] {
