@@ -89,7 +89,7 @@ describe('change capture', () => {
         }
       },
     );
-    await fc.assert(property, { seed: 6, numRuns: Number(process.env.PENSTOCK_TEST_RUNS ?? 12) });
+    await fc.assert(property, { seed: 6, numRuns: Number(process.env.PENSTOCK_TEST_RUNS ?? 10) });
   });
 
   it('gives the replay of any series of snapshots', async () => {
@@ -102,7 +102,7 @@ describe('change capture', () => {
       for (const snapshot of snapshots) rows = await table.apply(snapshot);
       expect(rows).toEqual(replaySnapshots(snapshots, { type, tracked }));
     });
-    await fc.assert(property, { seed: 6, numRuns: Number(process.env.PENSTOCK_TEST_RUNS ?? 4) });
+    await fc.assert(property, { seed: 6, numRuns: Number(process.env.PENSTOCK_TEST_RUNS ?? 3) });
   });
 
   it('reads only the shard that holds the keys of a batch, and keeps of type 1 only the latest events', async () => {

@@ -58,6 +58,13 @@ describe('an onboarding file', () => {
     expect(readdirSync(join(lake.path('silver_dataflowspec'), '_delta_log'))).toHaveLength(1);
   });
 
+  it('loses, with a warning, the table properties that Penstock could not honour', async () => {
+    const properties = { 'delta.enableChangeDataFeed': true, 'pipelines.reset.allowed': 'false' };
+    const { specs, warnings } = await new Lake().onboard([filesFlow('t', { bronze_table_properties: properties })]);
+    expect(specs[0].layout.properties).toEqual({ 'pipelines.reset.allowed': 'false' });
+    expect(warnings[0]).toContain('delta.enableChangeDataFeed = true is not supported');
+  });
+
   it('gives a refusal of its own for any value under any key', () => {
     const keys = fc.constantFrom(
       'data_flow_id',

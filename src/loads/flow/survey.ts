@@ -1,5 +1,4 @@
 import { mergeColumns } from '../../connectors/files/columns';
-import { checkProperties } from '../../delta/protocol';
 import { type Column, findColumn } from '../../model/column';
 import type { SourceSpec } from '../../model/endpoints';
 import { codeOf, messageOf } from '../../model/failure';
@@ -213,10 +212,9 @@ async function written(spec: FlowSpec, rows: Traced[], context: FlowContext): Pr
   }));
 }
 
-function checkWithoutColumns({ rules, cdc, layout, quarantineLayout }: FlowSpec): void {
+function checkWithoutColumns({ rules, cdc }: FlowSpec): void {
   for (const { name, condition } of rules) translateCondition(condition, undefined, `The rule "${name}"`);
   for (const key of ['where', 'apply_as_deletes', 'apply_as_truncates'] as const) {
     if (cdc?.[key] !== undefined) translateCondition(cdc[key], undefined, key);
   }
-  for (const { properties = {} } of [layout, quarantineLayout]) checkProperties(properties);
 }

@@ -2,11 +2,12 @@ import { posix } from 'node:path';
 import type { Workspace } from '../../../duck/workspace';
 import type { Connection } from '../../../model/connection';
 import { PenstockError } from '../../../model/failure';
-import { type Layer, tableId } from '../../../model/flow';
+import { Layer, tableId } from '../../../model/flow';
 import type { OnboardRequest } from '../../../model/flow-request';
 import type { FlowSpec } from '../../../model/flow-spec';
 import { canonicalJson, isRecord } from '../../../model/json';
 import type { Settings } from '../../../model/secrets';
+import type { FlowContext } from '../context';
 import { TableAtCheckpoint } from '../flow-table';
 import { describeFlow, FlowGraph } from '../graph';
 import { invalid } from '../problems';
@@ -16,6 +17,7 @@ import { specOf, tablesOf } from './build';
 import { Documents } from './documents';
 import { Entry } from './entry';
 import { Locator, type LocatorOptions } from './locator';
+import { dropUnsupportedProperties } from './properties';
 import type { Scope } from './scope';
 import { KnownTables, sameName } from './tables';
 
@@ -59,61 +61,67 @@ class Findings {
 }
 
 export async function planOnboarding(request: OnboardRequest, context: OnboardContext): Promise<Onboarding> {
-  const { file, env } = request;
-  const locator = new Locator({ ...context, base: posix.dirname(file.replaceAll('\\', '/')), map: request.map });
-  const { places } = locator;
-  const access = { ...context, places };
+  const { file, env, map } = request;
+  const { dir, base: name } = posix.parse(file.replaceAll('\\', '/'));
+  const locator = new Locator({ ...context, base: dir, map });
+  const access = { ...context, places: locator.places };
   const documents = new Documents(locator, request.texts);
   const findings = new Findings(file);
-  const entries = await readEntries(await documents.data(posix.basename(file.replaceAll('\\', '/'))), env, findings);
+  const entries = await readEntries(await documents.data(name), env, findings);
   const stored = await allSpecs(access);
-  const specs = await buildSpecs(
-    entries,
-    request,
-    { env, locator, documents, tables: new KnownTables(stored) },
-    findings,
-  );
+  const scope = { env, locator, documents, tables: new KnownTables(stored) };
+  const specs = await buildSpecs(entries, request, scope, findings);
   findings.stopIfAny();
   if (specs.length === 0) throw invalid(`${file} has no flow for the layer ${request.layer}.`);
 
   const isSuperseded = (old: FlowSpec) =>
     specs.some((spec) => isSameFlow(spec, old) || sameName(tableId(spec.target), tableId(old.target)));
   const graph = new FlowGraph([...stored.filter((old) => !isSuperseded(old)), ...specs]);
-  for (const spec of specs) await findings.attempt(describeFlow(spec), () => graph.check(spec));
-  findings.stopIfAny();
-
-  const warnings = stored.filter(isSuperseded).flatMap((old) => changeOfHands(old, specs));
-  const warnOf = (spec: FlowSpec) => (text: string) =>
-    specs.includes(spec) && warnings.push(`${describeFlow(spec)}: ${text}`);
-  const survey = new Survey(graph, (spec) => ({ ...access, warn: warnOf(spec) }));
-  for (const spec of specs) {
-    await findings.attempt(describeFlow(spec), async () => {
-      for (const name of graph.refOf(spec).connections) await places.store(name);
-      await survey.columnsOf(spec);
-      const objection = (await TableAtCheckpoint.open(spec, { ...access, warn: warnOf(spec) })).objection();
-      if (objection) warnOf(spec)(objection.message);
-    });
-  }
-  findings.stopIfAny();
-
+  const changes = stored.filter(isSuperseded).flatMap((old) => changeOfHands(old, specs));
+  const warnings = [...changes, ...(await checkFlows(specs, graph, access, findings))];
   const needed = new Set(specs.flatMap((spec) => graph.refOf(spec).connections));
-  async function writeSpecTables(): Promise<void> {
-    for (const layer of ['bronze', 'silver'] as const) {
-      await (
-        await SpecTable.open(layer, access)
-      ).upsert(
-        specs.filter((spec) => spec.layer === layer),
-        isSuperseded,
-      );
-    }
-  }
   return {
     specs,
     graph,
-    connections: [...locator.added].filter(([name]) => needed.has(name)),
+    connections: [...locator.added].filter(([connection]) => needed.has(connection)),
     warnings,
-    writeSpecTables,
+    async writeSpecTables() {
+      for (const layer of Layer.options) {
+        const [table, own] = [await SpecTable.open(layer, access), specs.filter((spec) => spec.layer === layer)];
+        await table.upsert(own, isSuperseded);
+      }
+    },
   };
+}
+
+/** Holds the flows against each other, and then against their sources and tables. Returns the warnings. */
+async function checkFlows(
+  specs: readonly FlowSpec[],
+  graph: FlowGraph,
+  access: Omit<FlowContext, 'warn'>,
+  findings: Findings,
+): Promise<string[]> {
+  for (const spec of specs) await findings.attempt(describeFlow(spec), () => graph.check(spec));
+  findings.stopIfAny();
+
+  const warnings: string[] = [];
+  const contextOf = (spec: FlowSpec): FlowContext => ({
+    ...access,
+    warn: (text) => specs.includes(spec) && warnings.push(`${describeFlow(spec)}: ${text}`),
+  });
+  for (const spec of specs) dropUnsupportedProperties(spec).forEach((text) => contextOf(spec).warn(text));
+  const survey = new Survey(graph, contextOf);
+  for (const spec of specs) {
+    await findings.attempt(describeFlow(spec), async () => {
+      for (const name of graph.refOf(spec).connections) await access.places.store(name);
+      await survey.columnsOf(spec);
+      // Only a warning, since a full refresh can follow only once the new definition is onboarded.
+      const objection = (await TableAtCheckpoint.open(spec, contextOf(spec))).objection();
+      if (objection) contextOf(spec).warn(objection.message);
+    });
+  }
+  findings.stopIfAny();
+  return warnings;
 }
 
 async function readEntries(data: unknown, env: string, findings: Findings): Promise<Entry[]> {
