@@ -40,7 +40,7 @@ function accessOf(
   return { url: url.replace('.dfs.', '.blob.'), credential: appCredential(settings) };
 }
 
-function storePlace(store: Store): Place {
+export function storePlace(store: Store): Place {
   return {
     store,
     source: (spec, context) => whenOpened(() => openSource(store, spec, context)),

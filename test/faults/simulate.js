@@ -1,0 +1,59 @@
+// The fault simulation. After `npm run build`: node test/faults/simulate.js [--seeds 20] [--from 1] [--trace]
+const assert = require('node:assert/strict');
+const { fork } = require('node:child_process');
+const { once } = require('node:events');
+const { join } = require('node:path');
+const { parseArgs } = require('node:util');
+const { driveAttempts } = require('./simulation/attempts');
+const { lineOf, World } = require('./simulation/world');
+
+const SCENARIOS = Object.entries({ ...require('./simulation/copies'), ...require('./simulation/histories') });
+/** Seeds that are a multiple of this run on two hosts. It shares no factor with the number of scenarios. */
+const HOSTS_EVERY = 20;
+
+let azurite;
+
+/** The test run's Azurite, or else one that ends with this process. */
+async function storage() {
+  if (process.env.PENSTOCK_TEST_STORAGE) return process.env.PENSTOCK_TEST_STORAGE;
+  azurite ??= once(fork(join(__dirname, '../support/azurite-process.js'), { execArgv: [] }), 'message');
+  return (await azurite)[0];
+}
+
+async function simulate(seed, world) {
+  const [name, define] = SCENARIOS[seed % SCENARIOS.length];
+  const scenario = await define(world);
+  world.note(`${name} ${scenario.title}`);
+  if (seed % HOSTS_EVERY === 0) await require('./simulation/hosts').driveHosts(world, scenario, await storage());
+  else await driveAttempts(world, scenario);
+
+  for (const { sink, columns, expected } of scenario.targets()) {
+    const found = await world.lines(sink, columns);
+    const rows = typeof expected === 'function' ? expected(found) : expected;
+    assert.deepEqual(found, rows.map((row) => lineOf(row, columns)).sort());
+  }
+}
+
+/** Prints the trace of each seed that fails, and last a summary in JSON. */
+async function main() {
+  const options = {
+    seeds: { type: 'string', default: '20' },
+    from: { type: 'string', default: '1' },
+    trace: { type: 'boolean' },
+  };
+  const { values } = parseArgs({ options });
+  const summary = { seeds: Number(values.seeds), failed: [], faults: {} };
+  for (let seed = Number(values.from), left = summary.seeds; left > 0; seed++, left--) {
+    const world = new World(seed);
+    const error = await simulate(seed, world).catch((thrown) => thrown);
+    if (error) summary.failed.push(seed);
+    if (error || values.trace) console.error([`Seed ${seed}`, ...world.trace, error?.stack ?? 'ok'].join('\n  '));
+    for (const [fault, count] of Object.entries(world.faults))
+      summary.faults[fault] = (summary.faults[fault] ?? 0) + count;
+    await world.close();
+  }
+  console.log(JSON.stringify(summary));
+  process.exit(summary.failed.length > 0 ? 1 : 0);
+}
+
+void main();

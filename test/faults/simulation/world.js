@@ -1,0 +1,114 @@
+const { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
+const { tmpdir } = require('node:os');
+const { dirname, join } = require('node:path');
+const Database = require('libsql');
+const { openLakeTable } = require('../../../dist/src/connectors/lake');
+const { PlacePool } = require('../../../dist/src/connectors/places');
+const { withWorkspace } = require('../../../dist/src/duck/workspace');
+const { folderStore } = require('../../../dist/src/storage/folder-store');
+const { collect } = require('./gates');
+const { seeded } = require('./random');
+
+/** SQLite has no booleans, so they are numbers everywhere. */
+const lineOf = (row, columns) =>
+  columns.map((name) => String(typeof row[name] === 'boolean' ? Number(row[name]) : row[name])).join(' ');
+
+/** One seed's project folder: its sources, its targets, and a record of what was done to them. */
+class World {
+  connections = {
+    shop: { type: 'sqlite', path: 'shop.sqlite' },
+    mart: { type: 'sqlite', path: 'mart.sqlite' },
+    drop: { type: 'folder', path: 'landing' },
+    lake: { type: 'folder', path: 'lake' },
+  };
+  trace = [];
+  /** How often each kind of fault struck. */
+  faults = {};
+
+  constructor(seed) {
+    this.random = seeded(seed);
+    this.folder = mkdtempSync(join(process.env.PENSTOCK_TEST_TMP ?? tmpdir(), 'penstock_seed_'));
+    this.pool = new PlacePool({}, this.folder);
+  }
+
+  note(line) {
+    this.trace.push(line.replaceAll(`${this.folder}/`, ''));
+  }
+
+  noteFault(fault, line) {
+    this.faults[fault] = (this.faults[fault] ?? 0) + 1;
+    this.note(`${fault}: ${line}`);
+  }
+
+  write(path, content) {
+    mkdirSync(dirname(join(this.folder, path)), { recursive: true });
+    writeFileSync(join(this.folder, path), content);
+  }
+
+  /** Changes the source database. */
+  sql(text) {
+    this.shop ??= this.openDatabase('shop');
+    this.shop.exec(`BEGIN; ${text}; COMMIT`);
+  }
+
+  /** A target's rows, each as its `columns` joined by spaces, in order. A missing target has none. */
+  async lines(sink, columns) {
+    const rows = await (sink.connection === 'mart' ? this.tableRows(sink) : this.lakeRows(sink));
+    return rows.map((row) => lineOf(row, columns)).sort();
+  }
+
+  async close() {
+    this.shop?.close();
+    await this.pool.close();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  openDatabase(name) {
+    const database = new Database(join(this.folder, `${name}.sqlite`), { timeout: 10_000 });
+    database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF');
+    return database;
+  }
+
+  tableRows({ table }) {
+    const database = new Database(join(this.folder, 'mart.sqlite'), { timeout: 10_000 });
+    try {
+      const exists = database.prepare('SELECT 1 FROM sqlite_master WHERE name = ?').all(table).length > 0;
+      return exists ? database.prepare(`SELECT * FROM ${table}`).all() : [];
+    } finally {
+      database.close();
+    }
+  }
+
+  lakeRows(sink) {
+    const lake = folderStore(join(this.folder, 'lake'));
+    return withWorkspace(async (work) => {
+      if (sink.format) return plainRows(lake, sink, work);
+      const table = await openLakeTable(lake, sink, work);
+      return table ? work.rows(table.sql) : [];
+    });
+  }
+}
+
+/** Plain files as any reader finds them: by listing the folder, and not through their manifest. */
+async function plainRows(lake, { path: root, format }, work) {
+  const rows = [];
+  for (const { path } of await collect(lake.list(root.split('/')[0]))) {
+    if (!path.endsWith(`.${format}`) || /(^|\/)_/.test(path)) continue;
+    if (format === 'parquet') {
+      const local = work.file('parquet');
+      await lake.download(path, local);
+      rows.push(...(await work.rows(`FROM read_parquet('${local}')`)));
+    } else {
+      const lines = readFileSync(join(lake.location, path), 'utf8').split(/\r?\n/).filter(Boolean);
+      rows.push(...(format === 'jsonl' ? lines.map((line) => JSON.parse(line)) : csvRows(lines)));
+    }
+  }
+  return rows;
+}
+
+function csvRows([header, ...lines]) {
+  const names = header.split(',');
+  return lines.map((line) => Object.fromEntries(line.split(',').map((cell, at) => [names[at], cell || null])));
+}
+
+module.exports = { lineOf, World };
