@@ -1,12 +1,11 @@
 // Bronze against a bare DuckDB copy, and change capture on a large table against the same on a small one.
 // Each load runs through `onboard` and `run` in a process of its own. Its time is the item's, without the start-up.
-import { execFile } from 'node:child_process';
+// Change capture rewrites files of up to 300,000 rows, so its ratio means something only from about scale 0.3.
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { DuckDBInstance } from '@duckdb/node-api';
+import { median, timed, withFolder } from './support/measure.mjs';
 
 const ROUNDS = 3;
 const CHANGES = 1000;
@@ -26,8 +25,6 @@ const readings = (first, count, seq) => `
     CAST(if(i % 100 = 7, -1, (hash(i + ${seq}) % 9000000) / 1000) AS DECIMAL(12,3)) AS kwh,
     ['flat', 'day', 'night'][1 + i % 3] AS tariff, i % 10 = 0 AS estimated, ${seq} AS seq
   FROM range(${first}, ${first + count}) AS t(i)`;
-
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 
 function newProject(root, keys) {
   const folder = mkdtempSync(join(root, 'project-'));
@@ -49,7 +46,7 @@ function newProject(root, keys) {
 }
 
 async function inChild(task, folder) {
-  const { stdout } = await promisify(execFile)(process.execPath, [THIS_FILE, task, folder]);
+  const { stdout } = await timed(process.execPath, [THIS_FILE, task, folder]);
   return JSON.parse(stdout);
 }
 
@@ -58,7 +55,7 @@ const tasks = {
   async load(folder) {
     const { startLocalApp } = await import('../dist/src/client/local-app.js');
     const { followRun } = await import('../dist/src/client/follow-run.js');
-    const { api, host, close } = await startLocalApp(folder, {}, { log: () => undefined });
+    const { api, host, close } = await startLocalApp(folder, {});
     try {
       await api.post(['apply'], { project: { connections: { lake: { type: 'folder', path: 'lake' } } } });
       await api.post(['onboard'], { file: join(folder, 'flows.json'), env: 'dev', layer: 'bronze' });
@@ -117,17 +114,13 @@ async function smallChanges(duck, root, rows) {
 
 export async function run({ scale }) {
   const rows = Math.max(Math.round(1_000_000 * scale), 5 * CHANGES);
-  const root = mkdtempSync(join(tmpdir(), 'penstock-bench-'));
   const duck = await (await DuckDBInstance.create()).connect();
-  try {
+  return withFolder(async (root) => {
     const bronze = await intoBronze(duck, root, rows);
     const [reference, ours] = [await smallChanges(duck, root, rows), await smallChanges(duck, root, 10 * rows)];
     const work = `${CHANGES} changes to neighbouring keys of ${10 * rows} rows, against ${rows}`;
     return [...bronze, { work, measure: 'seconds', ours, reference, ratio: ours / reference, target: 2 }];
-  } finally {
-    duck.closeSync();
-    rmSync(root, { recursive: true, force: true });
-  }
+  }).finally(() => duck.closeSync());
 }
 
 if (process.argv[1] === THIS_FILE) {
