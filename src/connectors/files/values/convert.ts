@@ -23,7 +23,8 @@ export function convertSql(text: string, type: string, notation: Notation = {}):
   if (type === 'BLOB') return `encode(${text})`;
   if (type === 'TIME') return castUnless(isoTimeSql(trimSql(text)), '[Z+-]|\\.\\d{6}0*[1-9]', type);
   if (/^(STRUCT|MAP)\(.*\)$|\]$/.test(type)) return `TRY_CAST(TRY_CAST(${quoteJsonNumbers(text)} AS JSON) AS ${type})`;
-  return `TRY_CAST(${trimSql(text)} AS ${type})`;
+  // Trimming is slow, and seldom needed.
+  return `coalesce(TRY_CAST(${text} AS ${type}), TRY_CAST(${trimSql(text)} AS ${type}))`;
 }
 
 /** SQL for JSON text with its numbers as strings, which DuckDB then casts without a detour through doubles. */
@@ -55,7 +56,11 @@ function momentSql(text: string, type: string, notation: Notation): string {
   const moment = castUnless(iso, lossy, through);
   const other = through === type ? moment : `TRY_CAST(TRY_CAST(${moment} AS TIMESTAMP) AS ${type})`;
   if (notation.dateFormat !== undefined) return other;
-  return `CASE WHEN ${matches(text, plain)} THEN TRY_CAST(${text} AS ${type}) ELSE ${other} END`;
+  // The commonest spelling needs neither a regular expression nor the calendar library, which are both slow.
+  const isUsual = `${text} LIKE '${type === 'DATE' ? '____-__-__' : '____-__-_____:__:__'}' AND ${text} >= '1'`;
+  const cast = `TRY_CAST(${text} AS ${type})`;
+  const direct = type === TIMESTAMPTZ ? `make_timestamptz(epoch_us(TRY_CAST(${text} AS TIMESTAMP)))` : cast;
+  return `coalesce(CASE WHEN ${isUsual} THEN ${direct} END, CASE WHEN ${matches(text, plain)} THEN ${cast} ELSE ${other} END)`;
 }
 
 /** Casts `text` unless part of it matches `lossy`. It names `text` once, which keeps the statement small. */

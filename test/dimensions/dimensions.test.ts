@@ -1,0 +1,41 @@
+import fc from 'fast-check';
+import { nativeSql, standardSql } from '../../src/loads/dimension/user-sql';
+import { parseDeclaredType } from '../../src/model/dimension-types';
+import { conformance } from './conformance';
+import { library } from './library';
+import { inProjects } from './projects';
+import { rules } from './rules';
+import { deltaTarget, sqliteTarget } from './targets';
+
+const [sqlite, delta] = [sqliteTarget(), deltaTarget()];
+
+describe('on SQLite', () => conformance(() => sqlite));
+describe('on Delta', () => conformance(() => delta, { propertyRuns: 2 }));
+describe('the rules', () => rules(sqlite));
+describe('the library', () => library(sqlite));
+describe('in a project', inProjects);
+
+describe('SQL in metadata', () => {
+  const textOf = (...parts) => fc.array(fc.constantFrom(...parts), { maxLength: 10 }).map((all) => all.join(''));
+
+  test('a type that is accepted can hold nothing but a type', () => {
+    const types = textOf('int', 'nvarchar', 'decimal', 'time', '(', ')', '10', '99', ',', 'max', ' ', ';', "'", '--');
+    const holds = (text) => !parseDeclaredType(text) || /^ *[a-z]+ *(\([\w, ]+\))? *$/.test(text);
+    fc.assert(fc.property(types, holds), { seed: 1, numRuns: 3000 });
+  });
+
+  test('an expression is rewritten or refused, and a string in it is left alone', () => {
+    const expressions = textOf('a', '==', '=', '(', ')', '[', ']', "'", 'N', ';', '--', '\n', ' ', 'getdate', 'isnull');
+    const holds = (text) => {
+      const literal = `'${text.replaceAll("'", "''")}'`;
+      expect([nativeSql(`a == ${literal}`), standardSql(`[a]==N${literal}`)]).toEqual([`a = ${literal}`, `"a"=${literal}`]);
+      try {
+        standardSql(text);
+      } catch (error) {
+        expect(error.code).toBe('INVALID_METADATA');
+      }
+    };
+    fc.assert(fc.property(expressions, holds), { seed: 1, numRuns: 300 });
+    expect(standardSql('ISNULL([a b], GETDATE( ))')).toBe('coalesce("a b", CURRENT_TIMESTAMP )');
+  });
+});

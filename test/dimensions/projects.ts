@@ -1,0 +1,92 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { readObject } from '../../src/app/inventory';
+import { withLoader } from '../../src/app/object-context';
+import { outcomes, startProject } from '../support/project';
+import { counted, SITE } from './support';
+
+const connections = {
+  shop: { type: 'sqlite', path: 'shop.sqlite' },
+  drop: { type: 'folder', path: 'landing' },
+  lake: { type: 'blob', container: 'dimensions' },
+};
+const dimension = (id, more = {}, ends = {}) => ({
+  id,
+  source: { connection: 'drop' },
+  sink: { connection: 'lake' },
+  dimension: { ...SITE, target_table: id, ...more },
+  ...ends,
+});
+const lookup = (table, alias) => ({ table, on: [{ source: 'Region', target: 'Code' }], select: { Name: alias } });
+
+export function inProjects() {
+  let project;
+  const apply = (...objects) => project.apply({ connections, objects }, { prune: true });
+  const using = async (id, action) => {
+    const { spec, configuration } = await readObject(project.services, id);
+    return withLoader(project.services, spec, configuration, action);
+  };
+  beforeAll(async () => {
+    connections.lake.path = String(process.hrtime.bigint());
+    project = await startProject({ connections });
+  });
+
+  test('lookups and feeds order the run, and a lake dimension is queried by its id', async () => {
+    project.sql("CREATE TABLE regions (Code TEXT, Name TEXT); INSERT INTO regions VALUES ('N', 'North')");
+    project.write('landing/site.csv', 'Code,Region\nA,N\n');
+    await apply(
+      dimension('site', {
+        target_table: 'dw.dim_site',
+        filepath: 'site.csv',
+        data_columns: ['Name', 'Raw'],
+        dependencies: [lookup('dim_region', 'Name'), { ...lookup('staged', 'Raw'), filter_target_current: false }],
+      }),
+      dimension('region', { target_table: 'dim_region', target_schema: 'dw', source_object: 'staged' }),
+      { id: 'staged', source: { connection: 'shop', table: 'regions' }, sink: { connection: 'lake', path: 'stg/r', format: 'parquet' } },
+    );
+    const run = await project.run();
+    expect(outcomes(run)).toEqual(['staged succeeded 1', 'region succeeded 1', 'site succeeded 1']);
+    expect(run.items[2].counts).toEqual(counted({ inserted: 1 }));
+    expect(await project.query('SELECT Sk, Name, Raw, Batch_Id FROM site')).toEqual([{ Sk: 1, Name: 'North', Raw: 'North', Batch_Id: 'site' }]);
+
+    const edges = await using('site', (loader, context) => loader.edges(context));
+    expect(edges.map(({ source, target }) => `${source.place.path}.${source.column} ${target.column}`)).toEqual([
+      'site.csv.Code Code',
+      'dw/dim_region.Name Name',
+      'site.csv.Region Name',
+      'stg/r.Name Raw',
+      'site.csv.Region Raw',
+    ]);
+
+    project.sql("INSERT INTO regions VALUES ('N', 'Again')");
+    const failed = await project.run();
+    expect(outcomes(failed).slice(1)).toEqual(['region failed 0', 'site skipped 0']);
+    expect(failed.items[1].error).toMatchObject({ code: 'DUPLICATE_NATURAL_KEY', message: expect.stringContaining('"N"') });
+  });
+
+  test('plan previews a query into a database without writing, and a repeated step changes nothing', async () => {
+    project.sql("CREATE TABLE sites (k INTEGER, n TEXT); INSERT INTO sites VALUES (1, 'a'), (2, 'b')");
+    const ends = { source: { connection: 'shop', query: 'SELECT k AS Code, n AS Name FROM sites' }, sink: { connection: 'shop' } };
+    await apply(dimension('dim_q', {}, ends));
+    const file = join(project.folder, 'shop.sqlite');
+    const before = readFileSync(file);
+    const { items } = await project.api.get(['plan']);
+    expect(items[0].preview).toEqual({ ...counted({ inserted: 2 }), createsTable: true });
+    expect(await using('dim_q', (loader, context) => loader.validate(context))).toEqual([]);
+    expect([readFileSync(file).equals(before), existsSync(`${file}-staging`)]).toEqual([true, false]);
+
+    const step = () => using('dim_q', (loader, context) => loader.load({ ...context, asOf: '2024-01-01T00:00:00.000Z', token: 'once' }));
+    const first = await step();
+    project.sql("UPDATE sites SET n = 'changed'");
+    expect(await step()).toEqual(first);
+    expect(project.sql('SELECT Name FROM dim_q')).toEqual([{ Name: 'a' }, { Name: 'b' }]);
+    const { checkpoint, columns } = await using('dim_q', (loader, context) => loader.inspect(context));
+    expect([checkpoint, columns.length]).toEqual([expect.stringContaining('2024-01-01'), 13]);
+  });
+
+  test('apply refuses a cycle of lookups, and a dimension without a snapshot', async () => {
+    const looking = (id, table) => dimension(id, { filepath: 'site.csv', dependencies: [lookup(table, 'Name')] });
+    await expect(apply(looking('a', 'b'), looking('b', 'a'))).rejects.toMatchObject({ code: 'DEPENDENCY_CYCLE' });
+    await expect(apply(dimension('a'))).rejects.toThrow('dimension.filepath: is required');
+  });
+}
