@@ -8,7 +8,7 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import pg from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
 import { median, timed, withFolder } from './support/measure.mjs';
-import { withPostgres } from './support/postgres.mjs';
+import { withPostgres } from './support/postgres-rows.mjs';
 
 const ROUNDS = 3;
 const THIS_FILE = fileURLToPath(import.meta.url);

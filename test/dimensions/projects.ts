@@ -70,7 +70,7 @@ export function inProjects() {
     await apply(dimension('dim_q', {}, ends));
     const file = join(project.folder, 'shop.sqlite');
     const before = readFileSync(file);
-    const { items } = await project.api.get(['plan']);
+    const { items } = await project.api.post(['plan']);
     expect(items[0].preview).toEqual({ ...counted({ inserted: 2 }), createsTable: true });
     expect(await using('dim_q', (loader, context) => loader.validate(context))).toEqual([]);
     expect([readFileSync(file).equals(before), existsSync(`${file}-staging`)]).toEqual([true, false]);

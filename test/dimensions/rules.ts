@@ -179,7 +179,7 @@ export function rules(target) {
     [{ type: 'DATETIME2(3)' }, '2021-03-04T09:15:00.1234'],
     [{ type: 'DATETIME2(3)' }, '06/25/2022 17:30'],
     [{ type: 'DATE', parse_format: '%d/%m/%Y' }, '05/06/22'],
-  ])('%j refuses %s by file, line, column and value', async (spec, value) => {
+  ])('a value that does not fit is named by file, line and column (%#)', async (spec, value) => {
     expect(await dimension(typed(spec)).refusal(`Code,Name\nA,NULL\n\nB,${value}\n`)).toContain(`site.csv, line 4, column "Name": "${value}" does not fit`);
   });
 

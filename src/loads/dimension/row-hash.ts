@@ -9,8 +9,8 @@ export function rowHashSql(data: readonly Field[]): string {
   return `sha256(concat_ws('|', ${pairs.join(', ')}))`;
 }
 
-function pythonText({ id, column: { type } }: Field): string {
+function pythonText({ id, declared, column: { type } }: Field): string {
   if (type === 'BOOLEAN') return `CASE ${id} WHEN true THEN 'True' WHEN false THEN 'False' END`;
   if (type === 'TIMESTAMP') return `replace(strftime(${id}, '%Y-%m-%d %H:%M:%S.%f'), '.000000', '')`;
-  return plainText(id, type);
+  return plainText(id, type === 'VARCHAR' ? (declared?.type ?? type) : type);
 }

@@ -26,7 +26,7 @@ export async function runHook(
   const names = [...snapshot.columns.map(({ name }) => name), ...declared];
   const types = [line, ...names.map((name) => ({ name, type: 'VARCHAR', nullable: true }))];
   const given = { sql: snapshot.sql, columns: [...snapshot.columns, line] };
-  const result = await throughJavaScript(script, given, types, work);
+  const result = await throughJavaScript(script, given, types, work, { atOnce: true });
   if (result.rows === 0) return { ...snapshot, sql: `SELECT * FROM (${snapshot.sql}) LIMIT 0` };
 
   const columns = result.columns.filter(({ name }) => name !== LINE);
