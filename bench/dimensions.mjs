@@ -84,7 +84,9 @@ async function measure(server, duck, file, members) {
     ours.push(await inChild());
   }
   const rowsOf = (table) => `SELECT sk, id, code, ${DATA}, "Current_Ind", "Deleted_Ind" FROM ${table}`;
-  const [{ n }] = await server.query(`SELECT count(*) AS n FROM (${rowsOf('ours')} INTERSECT ${rowsOf('plain')}) AS same`);
+  const [{ n }] = await server.query(
+    `SELECT count(*) AS n FROM (${rowsOf('ours')} INTERSECT ${rowsOf('plain')}) AS same`,
+  );
   if (Number(n) !== members + (ROUNDS * members) / 100) throw new Error(`The two tables agree on only ${n} rows.`);
   const megabytes = Math.max(...ours.map((one) => one.megabytes));
   return { ours: median(ours.map((one) => one.seconds)), plain: median(plain), megabytes };

@@ -13,6 +13,7 @@ export {
 } from './library/dimensions';
 export { type DimensionMetadata, registerMetadata } from './library/metadata';
 export { runProject, type RunProjectOptions } from './library/project';
+export { type PlannedSlice, planSlices, type SlicePeriod } from './library/slices';
 export type { Connection } from './model/connection';
 export { type Failure, PenstockError } from './model/failure';
 export type { ItemView, RunView } from './model/run';

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { parse as parsePath, relative, resolve, sep } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { PlacePool, Places } from '../connectors/places';
-import { withWorkspace, type Workspace } from '../duck/workspace';
+import { withWorkspace } from '../duck/workspace';
 import type { Job } from '../loads/dimension/job';
 import { loadDimension } from '../loads/dimension/load';
+import { hookOf } from '../loads/dimension/snapshot/hook';
 import { openSource } from '../loads/dimension/snapshot/sources';
-import { lookupOf, lookupTables, targetOf, targetProblem, Writers } from '../loads/dimension/tables';
+import { lookupOf, lookupTables, type TableSpec, targetOf, targetProblem, Writers } from '../loads/dimension/tables';
 import { Connection } from '../model/connection';
-import type { DimensionSpec } from '../model/dimension';
+import type { Dependency, DimensionSpec } from '../model/dimension';
 import { configError, PenstockError } from '../model/failure';
 import { parse } from '../model/parse';
 import { redact } from '../model/secrets';
@@ -16,6 +17,8 @@ import type { DimensionResult, RunDimensionOptions } from './dimensions';
 import { metadataNamed, registeredNames } from './metadata';
 import { rowsSnapshot } from './rows-snapshot';
 
+const TARGET = { connection: 'target' };
+
 /** Loads a dimension in this process, with connections of its own that are closed afterwards. */
 export async function loadDirectly(
   connection: Connection,
@@ -23,23 +26,20 @@ export async function loadDirectly(
   written: DimensionSpec,
   options: RunDimensionOptions,
 ): Promise<DimensionResult> {
-  const projectFolder = resolve(options.folder ?? '.');
-  const settings = options.settings ?? process.env;
-  const { root } = parsePath(projectFolder);
-  const ends = { target: checked(connection), source: checked(options.source ?? { type: 'folder', path: root }) };
-  // With the whole disk as the source, a path may be absolute, or climb out of the folder.
-  const locate = (path: string) =>
-    options.source ? path : relative(root, resolve(projectFolder, path)).replaceAll(sep, '/');
-  const spec = withPaths(written, locate, options.batchId);
-  const target = targetOf(spec, { connection: 'target' });
-  const problem = targetProblem(ends.target, target);
+  const around = { projectFolder: resolve(options.folder ?? '.'), settings: options.settings ?? process.env };
+  const locate = (path = '.') => locateFile(path, around.projectFolder, options.source);
+  const snapshot = locate(written.filepath);
+  const archive = locate(written.archive_path ?? written.archive_config?.base_dir);
+  const spec = withArchive(written, archive.path, options.batchId);
+  const target = targetOf(spec, TARGET);
+  const problem = targetProblem(checked(connection), target);
   if (problem) throw configError('INVALID_METADATA', `"${name}": ${problem}.`);
 
-  const pool = new PlacePool(settings, projectFolder);
-  const places = new Places(pool, (end) => (end === 'target' ? ends.target : ends.source));
+  const pool = new PlacePool(around.settings, around.projectFolder);
+  const ends: Record<string, Connection> = { source: snapshot.connection, archive: archive.connection };
+  const places = new Places(pool, (end) => ends[end] ?? connection);
   const warnings: string[] = [];
-  const hook = spec.processing_class;
-  const jobIn = (work: Workspace): Job => ({
+  const jobIn = (work: Job['work']): Job => ({
     name,
     spec,
     target,
@@ -48,37 +48,19 @@ export async function loadDirectly(
     time: parse(Time, options.asOf ?? isoTime(), 'asOf'),
     token: randomUUID(),
     async source() {
-      if (options.reader) return rowsSnapshot(work, spec, written.filepath, await options.reader(written.filepath));
-      if (spec.filepath) return openSource({ places, work }, { connection: 'source', path: spec.filepath }, {});
+      if (options.reader) return rowsSnapshot(work, spec, spec.filepath, await options.reader(spec.filepath));
+      if (spec.filepath) return openSource({ places, work }, { connection: 'source', path: snapshot.path }, {});
       throw configError('INVALID_METADATA', `"${name}" needs a filepath, or else a reader.`);
     },
-    hook: hook
-      ? async (rows) =>
-          (await import('../loads/dimension/snapshot/hook')).runHook(hook, spec, rows, {
-            work,
-            settings,
-            projectFolder,
-          })
-      : undefined,
-    lookupTables(dependency) {
-      const all = registeredNames().map((id) => ({ id, table: targetOf(metadataNamed(id), { connection: 'target' }) }));
-      const wanted = lookupOf(dependency, target);
-      const writers = new Writers(all).forLookup(wanted, target);
-      return Promise.resolve(
-        lookupTables(
-          wanted,
-          writers.flatMap(({ table }) => table ?? []),
-        ),
-      );
-    },
-    archiveStore: () => places.store('source'),
+    hook: hookOf(spec, { ...around, work }),
+    lookupTables: (dependency) => Promise.resolve(registeredTables(dependency, target)),
+    archiveStore: () => places.store('archive'),
     warn: (message) => void warnings.push(message),
   });
 
   try {
     const outcome = await withWorkspace((work) => loadDimension(jobIn(work), options), options.signal);
-    const archive = outcome.archive && !options.source ? resolve(root, outcome.archive) : outcome.archive;
-    return { ...outcome, archive, warnings };
+    return { ...outcome, ...(outcome.archive && { archive: archive.whole(outcome.archive) }), warnings };
   } catch (error) {
     if (!(error instanceof PenstockError)) throw error;
     throw new PenstockError(error.kind, error.code, redact(error.message), error.cause);
@@ -87,21 +69,35 @@ export async function loadDirectly(
   }
 }
 
+/** A path as a connection and a path inside it. On this machine's disk it may be absolute, or leave the folder. */
+function locateFile(path: string, folder: string, source: Connection | undefined) {
+  if (source) return { connection: checked(source), path, whole: (inside: string) => inside };
+  const file = resolve(folder, path);
+  const connection: Connection = { type: 'folder', path: dirname(file) };
+  return { connection, path: basename(file), whole: (inside: string) => resolve(dirname(file), inside) };
+}
+
 /** Nothing stores a script's connection, so its connection string may hold a password. */
 function checked(connection: Connection): Connection {
-  const stored =
-    'connectionString' in connection && connection.connectionString ? { connectionString: '${GIVEN}' } : {};
-  parse(Connection, { ...connection, ...stored }, 'The connection', 'INVALID_CONNECTION');
+  const hasString = 'connectionString' in connection && connection.connectionString;
+  const asStored = hasString ? { ...connection, connectionString: '${GIVEN}' } : connection;
+  parse(Connection, asStored, 'The connection', 'INVALID_CONNECTION');
   return connection;
 }
 
-function withPaths(spec: DimensionSpec, locate: (path: string) => string, batchId: string | undefined): DimensionSpec {
-  const { filepath, archive_path: path, archive_config: config } = spec;
+function withArchive(spec: DimensionSpec, path: string, batchId: string | undefined): DimensionSpec {
+  const config = spec.archive_config;
   return {
     ...spec,
-    filepath: filepath && locate(filepath),
-    archive_path: path && locate(path),
+    archive_path: spec.archive_path && path,
     archive_batch_id: batchId ?? spec.archive_batch_id,
-    archive_config: config && { base_dir: locate(config.base_dir), batch_id: batchId ?? config.batch_id },
+    archive_config: config && { base_dir: path, batch_id: batchId ?? config.batch_id },
   };
+}
+
+function registeredTables(dependency: Dependency, from: TableSpec) {
+  const writers = new Writers(registeredNames().map((id) => ({ id, table: targetOf(metadataNamed(id), TARGET) })));
+  const wanted = lookupOf(dependency, from);
+  const written = writers.forLookup(wanted, from).flatMap(({ table }) => table ?? []);
+  return lookupTables(wanted, written);
 }

@@ -28,7 +28,10 @@ describe('SQL in metadata', () => {
     const expressions = textOf('a', '==', '=', '(', ')', '[', ']', "'", 'N', ';', '--', '\n', ' ', 'getdate', 'isnull');
     const holds = (text) => {
       const literal = `'${text.replaceAll("'", "''")}'`;
-      expect([nativeSql(`a == ${literal}`), standardSql(`[a]==N${literal}`)]).toEqual([`a = ${literal}`, `"a"=${literal}`]);
+      expect([nativeSql(`a == ${literal}`), standardSql(`[a]==N${literal}`)]).toEqual([
+        `a = ${literal}`,
+        `"a"=${literal}`,
+      ]);
       try {
         standardSql(text);
       } catch (error) {

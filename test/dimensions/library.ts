@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { cpSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { applyChanges, registerMetadata, runDimension, runDimensions, runProject } from '../../src';
+import { applyChanges, planSlices, registerMetadata, runDimension, runDimensions, runProject } from '../../src';
 import { quoteText } from '../../src/duck/quote';
 import { withWorkspace } from '../../src/duck/workspace';
 import { tempFolder, testStorage, uniqueName } from '../support/temp';
@@ -27,7 +27,9 @@ export function library(target) {
     }
     await site.load(undefined, {}, { reader });
     expect(await site.lines()).toEqual(['1 1 7 null 1 0', '2 2 site.csv 2021-03-04T09:15:00.120 1 0']);
-    expect(target.sql(`SELECT CAST(max(Big) AS TEXT) AS big FROM ${site.table}`)).toEqual([{ big: '9007199254740993' }]);
+    expect(target.sql(`SELECT CAST(max(Big) AS TEXT) AS big FROM ${site.table}`)).toEqual([
+      { big: '9007199254740993' },
+    ]);
     const invalid = () => [{ Code: 'A', Name: new Date('never'), Big: 1 }];
     expect(await site.refusal(undefined, {}, { reader: invalid })).toContain('row 1, column "Name": "Invalid Date"');
   });
@@ -35,7 +37,10 @@ export function library(target) {
   test('applyChanges takes rows, and a dry run only counts', async () => {
     const metadata = { ...SITE, target_table: uniqueName() };
     const apply = (rows, options) => applyChanges(target.connection, metadata, rows, options);
-    expect(await apply([{ Code: 'A', Name: 'a' }])).toMatchObject({ counts: counted({ inserted: 1 }), createsTable: true });
+    expect(await apply([{ Code: 'A', Name: 'a' }])).toMatchObject({
+      counts: counted({ inserted: 1 }),
+      createsTable: true,
+    });
     expect((await apply([{ Code: 'A', Name: 'b' }], { dryRun: true })).counts).toEqual(counted({ changed: 1 }));
     await expect(apply([])).rejects.toMatchObject({ code: 'DELETES_ALL_MEMBERS' });
     expect(await target.read(metadata.target_table)).toMatchObject([{ Name: 'a' }]);
@@ -50,9 +55,16 @@ export function library(target) {
       registerMetadata(name, { ...SITE, target_table: `dim_${name}`, filepath: name, dependencies, ...more });
     };
     const reader = (name) => [{ Code: name === 'bad' ? null : 'A', Name: name }];
-    const run = async (...names) => (await runDimensions(connection, names, { reader })).map((one) => `${one.name} ${one.status}`);
+    const run = async (...names) =>
+      (await runDimensions(connection, names, { reader })).map((one) => `${one.name} ${one.status}`);
     [['a', 'z'], ['bad'], ['c', 'bad'], ['d'], ['z']].forEach(([name, lookup]) => define(name, lookup));
-    expect(await run('d', 'c', 'z', 'bad', 'a')).toEqual(['z succeeded', 'a succeeded', 'bad failed', 'c skipped', 'd succeeded']);
+    expect(await run('d', 'c', 'z', 'bad', 'a')).toEqual([
+      'z succeeded',
+      'a succeeded',
+      'bad failed',
+      'c skipped',
+      'd succeeded',
+    ]);
     define('c', 'bad', { run_policy: { on_dependency_failure: 'abort' } });
     expect(await run('d', 'c', 'bad')).toEqual(['bad failed', 'c skipped', 'd skipped']);
     define('z', 'a');
@@ -60,7 +72,10 @@ export function library(target) {
   });
 
   test('a snapshot that changes the table is archived as it was read, and can be loaded again', async () => {
-    const site = dimensionOn(target, { archive_config: { base_dir: 'archive', batch_id: 7 }, column_renames: { Key: 'Code' } });
+    const site = dimensionOn(target, {
+      archive_config: { base_dir: 'archive', batch_id: 7 },
+      column_renames: { Key: 'Code' },
+    });
     const { archive } = await site.load('Key,Name,Note\nA,a,007\nNA,NULL,\n');
     expect((await site.load()).archive).toBeUndefined();
     expect(readdirSync(join(site.folder, 'archive', site.table))).toEqual([basename(archive)]);
@@ -70,7 +85,10 @@ export function library(target) {
       cpSync(archive, copy);
       return work.rows(`FROM read_parquet(${quoteText(copy)})`);
     });
-    expect(saved).toEqual([{ Key: 'A', Name: 'a', Note: '007' }, { Key: 'NA', Name: null, Note: '' }]);
+    expect(saved).toEqual([
+      { Key: 'A', Name: 'a', Note: '007' },
+      { Key: 'NA', Name: null, Note: '' },
+    ]);
     expect((await site.load(undefined, { filepath: archive })).counts).toEqual(counted({ unchanged: 2 }));
     expect(readdirSync(dirname(archive))).toHaveLength(1);
   });
@@ -87,12 +105,38 @@ export function library(target) {
     expect(await site.refusal()).toMatch(/^MODULE_FAILED: hook.mjs failed: .*no good/s);
   });
 
+  test('planSlices lists a period, or what is due of one without an end', () => {
+    const [slices, period] = [
+      { frequency: 'day', delay: '2h' },
+      { start: '2026-04-17', asOf: '2026-04-19T01:00Z' },
+    ];
+    const first = {
+      start: '2026-04-17T00:00:00.000Z',
+      end: '2026-04-18T00:00:00.000Z',
+      due: '2026-04-18T02:00:00.000Z',
+    };
+    expect(planSlices(slices, period)).toEqual([{ ...first, isDue: true }]);
+    expect(planSlices(slices, { ...period, end: '2026-04-20' }).map(({ isDue }) => isDue)).toEqual([
+      true,
+      false,
+      false,
+    ]);
+    expect(() => planSlices({ frequency: 'minute' }, { start: '1900-01-01' })).toThrow('shorter');
+  });
+
   test('the example runs as a project, and as a script', async () => {
     const folder = tempFolder();
-    cpSync(join(ROOT, 'examples/dimensions'), folder, { recursive: true, filter: (path) => !/\.penstock|\.sqlite/.test(path) });
+    cpSync(join(ROOT, 'examples/dimensions'), folder, {
+      recursive: true,
+      filter: (path) => !/\.penstock|\.sqlite/.test(path),
+    });
     const settings = { AzureWebJobsStorage: testStorage(), PENSTOCK_PREFIX: uniqueName() };
-    const run = async () => (await runProject(folder, { settings })).items.map((item) => [item.object, item.error ?? item.counts]);
-    expect(await run()).toEqual([['dim_region', counted({ inserted: 4 })], ['dim_site', counted({ inserted: 5 })]]);
+    const run = async () =>
+      (await runProject(folder, { settings })).items.map((item) => [item.object, item.error ?? item.counts]);
+    expect(await run()).toEqual([
+      ['dim_region', counted({ inserted: 4 })],
+      ['dim_site', counted({ inserted: 5 })],
+    ]);
     cpSync(join(folder, 'later'), join(folder, 'landing'), { recursive: true });
     expect(await run()).toEqual([
       ['dim_region', counted({ unchanged: 4 })],

@@ -42,12 +42,18 @@ export function inProjects() {
         dependencies: [lookup('dim_region', 'Name'), { ...lookup('staged', 'Raw'), filter_target_current: false }],
       }),
       dimension('region', { target_table: 'dim_region', target_schema: 'dw', source_object: 'staged' }),
-      { id: 'staged', source: { connection: 'shop', table: 'regions' }, sink: { connection: 'lake', path: 'stg/r', format: 'parquet' } },
+      {
+        id: 'staged',
+        source: { connection: 'shop', table: 'regions' },
+        sink: { connection: 'lake', path: 'stg/r', format: 'parquet' },
+      },
     );
     const run = await project.run();
     expect(outcomes(run)).toEqual(['staged succeeded 1', 'region succeeded 1', 'site succeeded 1']);
     expect(run.items[2].counts).toEqual(counted({ inserted: 1 }));
-    expect(await project.query('SELECT Sk, Name, Raw, Batch_Id FROM site')).toEqual([{ Sk: 1, Name: 'North', Raw: 'North', Batch_Id: 'site' }]);
+    expect(await project.query('SELECT Sk, Name, Raw, Batch_Id FROM site')).toEqual([
+      { Sk: 1, Name: 'North', Raw: 'North', Batch_Id: 'site' },
+    ]);
 
     const edges = await using('site', (loader, context) => loader.edges(context));
     expect(edges.map(({ source, target }) => `${source.place.path}.${source.column} ${target.column}`)).toEqual([
@@ -61,12 +67,18 @@ export function inProjects() {
     project.sql("INSERT INTO regions VALUES ('N', 'Again')");
     const failed = await project.run();
     expect(outcomes(failed).slice(1)).toEqual(['region failed 0', 'site skipped 0']);
-    expect(failed.items[1].error).toMatchObject({ code: 'DUPLICATE_NATURAL_KEY', message: expect.stringContaining('"N"') });
+    expect(failed.items[1].error).toMatchObject({
+      code: 'DUPLICATE_NATURAL_KEY',
+      message: expect.stringContaining('"N"'),
+    });
   });
 
   test('plan previews a query into a database without writing, and a repeated step changes nothing', async () => {
     project.sql("CREATE TABLE sites (k INTEGER, n TEXT); INSERT INTO sites VALUES (1, 'a'), (2, 'b')");
-    const ends = { source: { connection: 'shop', query: 'SELECT k AS Code, n AS Name FROM sites' }, sink: { connection: 'shop' } };
+    const ends = {
+      source: { connection: 'shop', query: 'SELECT k AS Code, n AS Name FROM sites' },
+      sink: { connection: 'shop' },
+    };
     await apply(dimension('dim_q', {}, ends));
     const file = join(project.folder, 'shop.sqlite');
     const before = readFileSync(file);
@@ -75,7 +87,8 @@ export function inProjects() {
     expect(await using('dim_q', (loader, context) => loader.validate(context))).toEqual([]);
     expect([readFileSync(file).equals(before), existsSync(`${file}-staging`)]).toEqual([true, false]);
 
-    const step = () => using('dim_q', (loader, context) => loader.load({ ...context, asOf: '2024-01-01T00:00:00.000Z', token: 'once' }));
+    const step = () =>
+      using('dim_q', (loader, context) => loader.load({ ...context, asOf: '2024-01-01T00:00:00.000Z', token: 'once' }));
     const first = await step();
     project.sql("UPDATE sites SET n = 'changed'");
     expect(await step()).toEqual(first);

@@ -32,7 +32,9 @@ export function rules(target) {
     test('reserved members share the transaction: when the database refuses a row, nothing stays', async () => {
       const site = dimension();
       await site.load('Code,Name\nNA,none\nA,a\n');
-      target.sql(`CREATE TRIGGER no_${site.table} BEFORE INSERT ON ${site.table} BEGIN SELECT RAISE(ABORT, 'closed'); END`);
+      target.sql(
+        `CREATE TRIGGER no_${site.table} BEFORE INSERT ON ${site.table} BEGIN SELECT RAISE(ABORT, 'closed'); END`,
+      );
       const wider = { data_columns: { Name: {}, Town: {} }, schema_handling: { mode: 'evolve' } };
       expect(await site.refusal('Code,Name,Town\nNA,other,x\nA,a2,x\n', wider)).toContain('closed');
     });
@@ -57,7 +59,9 @@ export function rules(target) {
     test('day and month are never guessed', async () => {
       const site = dimension(typed({ type: 'DATE' }));
       const file = 'Code,Name\nA,25/06/2022\nB,05/06/2022\n';
-      expect(await site.refusal(file)).toMatch(/^BAD_VALUE_FOR_TYPE: .*line 3, column "Name": "05\/06\/2022" .*dayfirst/);
+      expect(await site.refusal(file)).toMatch(
+        /^BAD_VALUE_FOR_TYPE: .*line 3, column "Name": "05\/06\/2022" .*dayfirst/,
+      );
       await site.load(file, typed({ type: 'DATE', dayfirst: true }));
       expect(await site.lines()).toEqual(['1 1 A 2022-06-25 1 0', '2 2 B 2022-06-05 1 0']);
       expect(await site.refusal(file, typed({ type: 'DATE', parse_format: '%m/%d/%Y' }))).toContain('"25/06/2022"');
@@ -79,7 +83,10 @@ export function rules(target) {
     });
 
     test('an inner join drops unmatched rows whatever on_missing says, and their members are deleted', async () => {
-      await target.create('codes', [{ Number: 1, Label: 'one' }, { Number: null, Label: 'none' }]);
+      await target.create('codes', [
+        { Number: 1, Label: 'one' },
+        { Number: null, Label: 'none' },
+      ]);
       const lookup = { table: 'codes', on: [{ source: 'Of', target: 'Number' }], select: { Label: 'Name' } };
       const site = dimension({
         data_columns: { Name: {}, Of: { type: 'INT' } },
@@ -88,7 +95,9 @@ export function rules(target) {
       await site.load('Code,Of\nA,01\nB,NULL\nC,2\n');
       await site.load('Code,Of\nA,3\nB,\n');
       expect(await site.lines()).toEqual(['1 1 A one 1 1', '2 2 B none 1 0']);
-      expect(await site.refusal(undefined, { dependencies: [lookup] })).toMatch(/^MISSING_COLUMN: .*filter_target_current/);
+      expect(await site.refusal(undefined, { dependencies: [lookup] })).toMatch(
+        /^MISSING_COLUMN: .*filter_target_current/,
+      );
       expect(await site.refusal(undefined, { dependencies: [{ ...lookup, filter_target_current: false }] })).toMatch(
         /^DEPENDENCY_NO_MATCH: .*line 2, column "Of": "3" has no match in codes/,
       );
@@ -120,7 +129,12 @@ export function rules(target) {
         required_reserved_source_values: ['?'],
       });
       await site.load('Code,Part,Name\n?,?,unknown\n?,1,half\nNA,NA,plain\nTBC,TBC,later\n');
-      expect(await site.lines()).toEqual(['0 -9 ? unknown 1 0', '1 3 ? half 1 0', '2 2 TBC later 1 0', '4 4 NA plain 1 0']);
+      expect(await site.lines()).toEqual([
+        '0 -9 ? unknown 1 0',
+        '1 3 ? half 1 0',
+        '2 2 TBC later 1 0',
+        '4 4 NA plain 1 0',
+      ]);
       expect(await site.refusal('Code,Part,Name\n?,1,half\n')).toMatch(/^MISSING_RESERVED_MEMBER: .*"\?"/);
     });
 
@@ -128,24 +142,40 @@ export function rules(target) {
       const site = dimension();
       await site.load('Code,Name\nNA,a\n', {}, { asOf: '2024-01-01' });
       await site.load('Code,Name\nNA,b\n');
-      expect(await site.lines('Name', 'Insert_Date', 'Update_Date')).toEqual(['-1 -1 NA b 2024-01-01T00:00:00.000 null 1 0']);
+      expect(await site.lines('Name', 'Insert_Date', 'Update_Date')).toEqual([
+        '-1 -1 NA b 2024-01-01T00:00:00.000 null 1 0',
+      ]);
     });
 
     test('a key that an ordinary row has is refused', async () => {
       const site = dimension();
       await site.load('Code,Name\nA,a\n');
       await site.load('Code,Name\nA,a2\n');
-      for (const member of [['A', -1], ['Z', 2, -1], ['Z', 1, -1]]) {
+      for (const member of [
+        ['A', -1],
+        ['Z', 2, -1],
+        ['Z', 1, -1],
+      ]) {
         expect(await site.refusal('Code,Name\nA,a2\nZ,z\n', reserved(member))).toMatch(/^RESERVED_KEY_CONFLICT/);
       }
     });
   });
 
   test('takes over a table as dataprepkit writes it, without a false version', async () => {
-    const types = { Name: 'NVARCHAR(200)', Open: 'BIT', Cost: 'DECIMAL(18,2)', Rate: 'NUMERIC', Since: 'DATETIME2(3)', Uid: 'UNIQUEIDENTIFIER' };
-    const site = dimension({ data_columns: Object.fromEntries(Object.entries(types).map(([name, type]) => [name, { type }])) });
+    const types = {
+      Name: 'NVARCHAR(200)',
+      Open: 'BIT',
+      Cost: 'DECIMAL(18,2)',
+      Rate: 'NUMERIC',
+      Since: 'DATETIME2(3)',
+      Uid: 'UNIQUEIDENTIFIER',
+    };
+    const site = dimension({
+      data_columns: Object.fromEntries(Object.entries(types).map(([name, type]) => [name, { type }])),
+    });
     const uid = '0e984725-c51c-4bf4-9960-e1c80e27aba0';
-    const system = "'old', '2099-01-01T00:00:00.000', NULL, '1900-01-01T00:00:00.000', '9999-12-31T23:59:59.999', 1, 0, 'b', 'f'";
+    const system =
+      "'old', '2099-01-01T00:00:00.000', NULL, '1900-01-01T00:00:00.000', '9999-12-31T23:59:59.999', 1, 0, 'b', 'f'";
     target.sql(`CREATE TABLE ${site.table} (Sk INTEGER PRIMARY KEY AUTOINCREMENT, Id INTEGER NOT NULL, Code TEXT NOT NULL,
         ${Object.entries(types).map(([name, type]) => `"${name}" ${type}`)}, row_hash TEXT NOT NULL, Insert_Date DATETIME NOT NULL,
         Update_Date DATETIME, Effective_Date_Start DATETIME NOT NULL, Effective_Date_End DATETIME NOT NULL,
@@ -153,7 +183,8 @@ export function rules(target) {
       INSERT INTO ${site.table} VALUES (-1, -1, 'NA', 'None', NULL, NULL, NULL, NULL, NULL, ${system}),
         (4, 0, 'A', 'a', 1, 12.3, 0.1, '2021-03-04T09:15:00.000', '${uid}', ${system}),
         (7, 5, 'B', '', 0, 3.0, 2.0, '2021-03-04 09:15:00', '${uid.toUpperCase()}', ${system})`);
-    const file = (name) => `Code,${Object.keys(types)}\nNA,None,,,,,\nA,${name},yes,12.30,0.1,04/03/2021 09:15,${uid}\nB,,no,3,2,04/03/2021 09:15,${uid}\n`;
+    const file = (name) =>
+      `Code,${Object.keys(types)}\nNA,None,,,,,\nA,${name},yes,12.30,0.1,04/03/2021 09:15,${uid}\nB,,no,3,2,04/03/2021 09:15,${uid}\n`;
     const before = await site.rows();
     expect((await site.load(file('a'))).counts).toEqual(counted({ unchanged: 3 }));
     expect(await site.rows()).toEqual(before);
@@ -162,7 +193,11 @@ export function rules(target) {
     expect((await site.lines()).slice(1)).toEqual(['4 0 A a 0 0', '7 5 B  1 0', '8 0 A a2 1 0', '9 6 C c 1 0']);
     const pairs = `Cost=12.3|Name=a2|Open=True|Rate=0.1|Since=2021-03-04 09:15:00|Uid=${uid}`;
     expect(target.sql(`SELECT row_hash, Since, Insert_Date FROM ${site.table} WHERE Sk = 8`)).toEqual([
-      { row_hash: createHash('sha256').update(pairs).digest('hex'), Since: '2021-03-04T09:15:00.000', Insert_Date: '2099-01-01T00:00:00.001' },
+      {
+        row_hash: createHash('sha256').update(pairs).digest('hex'),
+        Since: '2021-03-04T09:15:00.000',
+        Insert_Date: '2099-01-01T00:00:00.001',
+      },
     ]);
     expect(await site.refusal(file('a').replace('12.30', '1234567890123456.78'))).toMatch(/^BAD_VALUE_FOR_TYPE/);
 
@@ -180,7 +215,9 @@ export function rules(target) {
     [{ type: 'DATETIME2(3)' }, '06/25/2022 17:30'],
     [{ type: 'DATE', parse_format: '%d/%m/%Y' }, '05/06/22'],
   ])('a value that does not fit is named by file, line and column (%#)', async (spec, value) => {
-    expect(await dimension(typed(spec)).refusal(`Code,Name\nA,NULL\n\nB,${value}\n`)).toContain(`site.csv, line 4, column "Name": "${value}" does not fit`);
+    expect(await dimension(typed(spec)).refusal(`Code,Name\nA,NULL\n\nB,${value}\n`)).toContain(
+      `site.csv, line 4, column "Name": "${value}" does not fit`,
+    );
   });
 
   test('renames columns, and refuses a clash or a missing column', async () => {

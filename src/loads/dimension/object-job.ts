@@ -6,6 +6,7 @@ import { fillPath } from '../../plan/path-template';
 import type { Store } from '../../storage/store';
 import type { LoadContext, ObjectContext } from '../kind';
 import type { Job } from './job';
+import { hookOf } from './snapshot/hook';
 import type { SnapshotSource } from './snapshot/snapshot';
 import { openSource, openTable } from './snapshot/sources';
 import { asWriter, dimensionOf, lookupOf, lookupTables, Writers } from './tables';
@@ -16,7 +17,6 @@ type Occasion = Pick<LoadContext, 'asOf' | 'token' | 'slice' | 'warn'> & Partial
 export function objectJob(context: ObjectContext, occasion: Occasion): Job {
   const { object, work, places } = context;
   const { spec, target } = dimensionOf(object);
-  const hook = spec.processing_class;
   return {
     name: object.id,
     spec,
@@ -26,7 +26,7 @@ export function objectJob(context: ObjectContext, occasion: Occasion): Job {
     time: occasion.asOf,
     token: occasion.token,
     source: () => openSnapshot(context, occasion),
-    hook: hook ? async (rows) => (await import('./snapshot/hook')).runHook(hook, spec, rows, context) : undefined,
+    hook: hookOf(spec, context),
     lookupTables: (dependency) => tablesFor(context, dependency),
     archiveStore: () => archiveStore(context),
     progress: occasion.progress,

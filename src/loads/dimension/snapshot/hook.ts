@@ -4,18 +4,28 @@ import { type Column, findColumn } from '../../../model/column';
 import { dataColumnsOf, type DimensionSpec } from '../../../model/dimension';
 import { configError } from '../../../model/failure';
 import type { Settings } from '../../../model/secrets';
-import { folderStore } from '../../../storage/folder-store';
-import { throughJavaScript } from '../../flow/silver/javascript';
-import { Script } from '../../flow/silver/script';
+import type { Job } from '../job';
 import { LINE, type Snapshot } from './snapshot';
 
-/** Passes the whole snapshot through the module at `path` in the project. */
-export async function runHook(
-  path: string,
-  spec: DimensionSpec,
-  snapshot: Snapshot,
-  { work, settings, projectFolder }: { work: Workspace; settings: Settings; projectFolder: string },
-): Promise<Snapshot> {
+interface Surroundings {
+  work: Workspace;
+  settings: Settings;
+  projectFolder: string;
+}
+
+/** Passes the whole snapshot through the project's module that `processing_class` names, if it names one. */
+export function hookOf(spec: DimensionSpec, around: Surroundings): Job['hook'] {
+  const path = spec.processing_class;
+  return path ? (snapshot) => runHook(path, spec, snapshot, around) : undefined;
+}
+
+async function runHook(path: string, spec: DimensionSpec, snapshot: Snapshot, around: Surroundings): Promise<Snapshot> {
+  const { work, settings, projectFolder } = around;
+  const [{ folderStore }, { Script }, { throughJavaScript }] = await Promise.all([
+    import('../../../storage/folder-store'),
+    import('../../flow/silver/script'),
+    import('../../flow/silver/javascript'),
+  ]);
   const code = await folderStore(projectFolder).read(path);
   if (!code) throw configError('INVALID_METADATA', `processing_class: the project has no file "${path}".`);
   const script = await Script.write({ name: path, code: String(code) }, work, settings);
