@@ -80,7 +80,8 @@ export function checkRow({ id, position, definition, problem }: ControlRow, conf
   };
   if (problem !== undefined) return refuse(listed, problem);
   const result = check(ObjectSpec, written);
-  if (!result.ok) return refuse(listed, result.problems.map(describeProblem).join(' '));
+  const code = written.dimension === undefined ? undefined : 'INVALID_METADATA';
+  if (!result.ok) return refuse(listed, result.problems.map(describeProblem).join(' '), code);
 
   const spec = result.value;
   const kind = kindOf(spec);
@@ -89,7 +90,7 @@ export function checkRow({ id, position, definition, problem }: ControlRow, conf
     ...sliceProblems(spec),
     ...kind.problems(spec, (name) => configuration.connections[name]?.value),
   ].map(describeProblem);
-  if (problems.length > 0) return refuse(listed, problems.join(' '));
+  if (problems.length > 0) return refuse(listed, problems.join(' '), code);
 
   listed.connections = [...new Set(kind.connections(spec))];
   for (const name of listed.connections) {

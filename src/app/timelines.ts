@@ -29,8 +29,9 @@ export async function readSlices(services: Services, asOf?: string) {
     services.state.board.read(),
   ]);
   const timelines = await readTimelines(services, inventory, configuration, now);
-  // A slice is in progress only while a lease says so, and a dead process's leases lapse.
-  const busy = [...board.leases, ...Object.values(board.runs).flatMap(({ holds }) => holds)];
+  // A slice is in progress only while an unfinished run has a lease on it, and a dead process's leases lapse.
+  const leases = board.leases.filter(({ runId }) => runId in board.runs);
+  const busy = [...leases, ...Object.values(board.runs).flatMap(({ holds }) => holds)];
   const moment: Moment = { now, loading: (id) => busy.flatMap(({ object, slice }) => (object === id && slice) || []) };
   return { inventory, configuration, timelines, moment };
 }

@@ -44,7 +44,8 @@ export async function freezePlan(app: App, runId: string, controlPages: number):
   const { request } = run;
   const made = await makePlan(app, pages.flat(), configuration, { ...request, asOf: run.asOf }, runId);
   await recordActivation(app, made.sliced, Date.parse(run.asOf));
-  const { items, cap, pageSize, warnings } = await runFiles.freeze(runId, made.plan);
+  const { items, cap, pageSize, warnings: planned } = await runFiles.freeze(runId, made.plan);
+  const warnings = [...planned, ...(request.slices ? [] : heldBack(made))];
   const slices = claimOf(items);
   const pipeline = request.slices?.take === 'due' ? request.pipeline : undefined;
   if (slices.length > 0) await app.state.slices.claims.put([[runId, { pipeline, slices }]]);
@@ -56,6 +57,13 @@ export async function freezePlan(app: App, runId: string, controlPages: number):
     const toLoad = items.slice(page * pageSize, (page + 1) * pageSize).filter(({ error }) => !error);
     return toLoad.some(({ splits, resume }) => splits ?? resume) ? cap : Math.min(cap, mostAtOnce(toLoad));
   });
+}
+
+/** Tells whoever started a run why due slices are not in it. */
+function heldBack({ leftOut, sliced }: { leftOut: LeftOut[]; sliced: Timeline[] }): string[] {
+  const ids = new Set(sliced.flatMap(({ id, period }) => (period.from < period.to ? id : [])));
+  const held = leftOut.filter(({ object }) => ids.has(object)).slice(0, MAX_SLICE_WARNINGS);
+  return held.map(({ object, reason }) => `"${object}" is left out: ${reason}.`);
 }
 
 function mostAtOnce(items: readonly PlannedItem[]): number {

@@ -20,7 +20,7 @@ const totalOf = (id, frequency, input, time, amount) => ({
   dependsOn: [input],
 });
 
-/** Two months of days, of which the last of January and the first of February are in half days. */
+/** Half days, days and months, active on the last day of January and the first of February. */
 export const CHAIN = {
   ...SHOP,
   defaults: { ...SHOP.defaults, pipeline: 'sales' },
@@ -44,8 +44,8 @@ export const OTHER_DAYS = [
 ];
 
 /** A running project, with helpers for its slices. */
-export async function startSliced(project, sql = ORDERS, ...rest) {
-  const p = await startProject(project, ...rest);
+export async function startSliced(project, { sql = ORDERS, start = startProject } = {}) {
+  const p = await start(project);
   p.sql(sql);
   const slices = async (id, query = {}) => (await p.api.get(['objects', id, 'slices'], query)).slices;
   return {

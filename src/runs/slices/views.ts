@@ -6,16 +6,7 @@ import { isoTime } from '../../model/time';
 import { timesOf } from '../../plan/slices/grid';
 import { isReady } from '../../plan/slices/marks';
 import { countOf, outOfPeriod, outOfPeriodText, whyIdle } from '../../plan/slices/notices';
-import {
-  EVERYTHING,
-  indexesIn,
-  intersect,
-  type Range,
-  single,
-  sizeOf,
-  SliceSet,
-  type Span,
-} from '../../plan/slices/spans';
+import { EVERYTHING, indexesIn, intersect, single, sizeOf, SliceSet, type Span } from '../../plan/slices/spans';
 import { type Moment, statusesOf } from '../../plan/slices/status';
 import { dueTime, firstNotDue, needsOf, type Timeline } from '../../plan/slices/timeline';
 import { outOfRange, readSlices, requireTimeline } from '../../app/timelines';
@@ -65,11 +56,19 @@ export async function explainSlice(
 ): Promise<SliceDetail> {
   const slices = await readSlices(services, query.asOf);
   const timeline = requireTimeline(slices, query.object);
-  const index = timeline.grid.indexAt(Date.parse(query.at));
-  const [span] = statusesOf(timeline, intersect(single(index), timeline.period), slices.moment);
+  return detailOf(services, timeline, timeline.grid.indexAt(Date.parse(query.at)), slices.moment);
+}
+
+export async function detailOf(
+  services: Services,
+  timeline: Timeline,
+  index: number,
+  moment: Moment,
+): Promise<SliceDetail> {
+  const [span] = statusesOf(timeline, intersect(single(index), timeline.period), moment);
   if (!span) throw outOfRange(timeline);
   const view = viewOf(timeline, index, span.value);
-  const waitsFor = view.state === 'Waiting' ? unreadyInputs(timeline, index, slices.moment) : [];
+  const waitsFor = view.state === 'Waiting' ? unreadyInputs(timeline, index, moment) : [];
   const record = await services.state.slices.records(timeline.id).get(view.start);
   const { rounds: _rounds, ...last } = record?.value ?? {};
   const detail = { object: timeline.id, ...view, waitsFor, last: record && last };
@@ -95,7 +94,7 @@ function unreadyInputs(timeline: Timeline, index: number, moment: Moment): Slice
   });
 }
 
-export function spanOf({ grid }: Timeline, span: Span<SliceStatus> & Range): SliceSpan {
+export function spanOf({ grid }: Timeline, span: Span<SliceStatus>): SliceSpan {
   return { ...timesOf(grid, span), count: sizeOf(span), ...span.value };
 }
 
