@@ -1,6 +1,6 @@
 import type { Configuration } from '../control/catalog';
 import { kindOf } from '../loads/registry';
-import { targetKey, targetName } from '../loads/target-key';
+import { targetKey } from '../loads/target-key';
 import { holdsFiles } from '../model/connection';
 import type { Listed } from '../plan/inventory';
 
@@ -13,8 +13,8 @@ export function targetClashes(inventory: readonly Listed[], { connections }: Con
     for (const { sink, isShared, isRejects } of kindOf(listed.spec).outputs(listed.spec)) {
       if (isRejects) continue;
       const place = connections[sink.connection]?.value;
-      const isFiles = place !== undefined && holdsFiles(place);
-      const [key, name] = [targetKey(sink, isFiles), targetName(sink, isFiles)];
+      const key = targetKey(sink, place);
+      const name = place && holdsFiles(place) ? sink.path : sink.table;
       const first = writers.get(key);
       if (!first) writers.set(key, { id: listed.id, isShared });
       else if (first.id !== listed.id && !(first.isShared && isShared)) {

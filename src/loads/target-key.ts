@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+import { type Connection, holdsFiles } from '../model/connection';
 import type { SinkSpec } from '../model/endpoints';
 
 type Address = Pick<SinkSpec, 'connection' | 'path' | 'schema' | 'table'>;
@@ -5,12 +7,26 @@ type Address = Pick<SinkSpec, 'connection' | 'path' | 'schema' | 'table'>;
 /** What a database takes a table's schema to be when none is named. */
 const USUAL_SCHEMAS = /^(dbo|public|main)$/i;
 
-/** A table's name within its connection, which for files is its path. */
-export function targetName({ path = '', schema, table }: Address, isFiles: boolean): string {
-  if (isFiles) return path.replace(/^\.?\/|\/$/g, '');
-  return schema === undefined || USUAL_SCHEMAS.test(schema) ? (table ?? '') : `${schema}.${table}`;
+/** Equal for two addresses that are the same table, as far as their definitions and those of their connections show. */
+export function targetKey(
+  { connection: name, path = '', schema, table }: Address,
+  connection: Connection | undefined,
+): string {
+  const within =
+    connection && holdsFiles(connection)
+      ? path
+      : `${schema === undefined || USUAL_SCHEMAS.test(schema) ? '' : schema}:${table}`;
+  return posix
+    .join(rootOf(connection) ?? name, within)
+    .replace(/\/$/, '')
+    .toLowerCase();
 }
 
-/** Equal for two addresses that are, as far as their definitions show, the same table. */
-export const targetKey = (address: Address, isFiles: boolean): string =>
-  `${address.connection}\n${targetName(address, isFiles).toLowerCase()}`;
+function rootOf(connection: Connection | undefined): string | undefined {
+  if (connection?.type === 'blob') {
+    const { account, connectionString, container, path = '' } = connection;
+    return `blob:${account ?? connectionString ?? ''}/${container}/${path}`;
+  }
+  if (connection && 'path' in connection) return connection.path.replaceAll('\\', '/');
+  return connection && 'connectionString' in connection ? connection.connectionString : undefined;
+}

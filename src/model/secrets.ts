@@ -4,12 +4,13 @@ import { configError } from './failure';
 export type Settings = Readonly<Record<string, string | undefined>>;
 
 const REFERENCE = /\$\{([A-Za-z_][\w.:-]*)\}/g;
-const SECRET_KEY = /password|pwd|accountkey|sharedaccess(?:key|signature)|secret|token|sig/.source;
+const SECRET_KEY = /\w*password|pwd|accountkey|sharedaccess(?:key|signature)|secret|token|sig/.source;
 const SECRET_PAIR = new RegExp(
   `((?:^|[\\s;?&_])(?:${SECRET_KEY})\\s*=\\s*)(\\{[^}]*\\}|"[^"]*"|'[^']*'|[^;&\\s]+)`,
   'gi',
 );
-const URL_PASSWORD = /(:\/\/[^:/@\s]*:)([^\s/]+)(?=@)/g;
+/** A port followed by a path or a query is no password, whatever @ comes later. */
+const URL_PASSWORD = /(:\/\/[^:/@\s]*:)(?!\d+[/?])([^\s]+)(?=@)/g;
 const SHORTEST_SECRET = 4;
 
 const seenSecrets = new Set<string>();
@@ -22,7 +23,7 @@ function secretsIn(text: string): string[] {
 
 /** Whether text spells out a password, key or token, where it should refer to a setting. */
 export function holdsSecret(text: string): boolean {
-  return secretsIn(text).some((secret) => !isReference(secret.replace(/^["']|["']$/g, '')));
+  return secretsIn(text.replace(REFERENCE, '\0')).some((secret) => !/^["'{]?\0+["'}]?$/.test(secret));
 }
 
 /** Makes `redact` hide a value, and any password inside it, from now on. */
@@ -61,6 +62,22 @@ export function resolveSecret(text: string, settings: Settings, where: string): 
 /** Hides known secrets and anything shaped like one. All text passes through here before a log, state or reply. */
 export function redact(text: string): string {
   const longestFirst = [...seenSecrets].sort((a, b) => b.length - a.length);
-  const withoutKnown = longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
+  const withoutKnown = longestFirst.reduce(hide, text);
   return withoutKnown.replace(SECRET_PAIR, '$1***').replace(URL_PASSWORD, '$1***');
+}
+
+/** Whether a secret may be sent to an address: over TLS, or to this machine. */
+export function isPrivateUrl(address: string): boolean {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  return (
+    url?.protocol === 'https:' ||
+    (url?.protocol === 'http:' && ['127.0.0.1', 'localhost', '[::1]'].includes(url.hostname))
+  );
+}
+
+/** A short password can be an ordinary word, such as the name of its database. It is left inside longer words. */
+function hide(text: string, secret: string): string {
+  return /^\w{1,11}$/.test(secret)
+    ? text.replace(new RegExp(`\\b${secret}\\b`, 'g'), '***')
+    : text.replaceAll(secret, '***');
 }

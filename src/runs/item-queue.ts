@@ -115,7 +115,9 @@ export class ItemQueue {
     if (board.runs[this.runId]?.cancelled) return { kind: 'done' };
     const { cap, connections } = this.plan;
     const hasRoom = roomOn(board, { cap, connectionCap: (name) => connections[name]?.value?.concurrency });
-    const leased = new Set(board.leases.flatMap(({ runId, key }) => (runId === this.runId ? key : [])));
+    const leased = new Map(
+      board.leases.flatMap((lease) => (lease.runId === this.runId ? [[lease.key, lease.lane]] : [])),
+    );
     const doomed: [Item, ItemState][] = [];
     let waiting: { kind: 'wait'; retryAt?: number } | undefined;
 
@@ -123,11 +125,12 @@ export class ItemQueue {
       const { state, planned } = item;
       if (leased.has(item.key) || this.mine.has(item)) {
         // A repeat of this worker's activity must see its item through, and a split makes more work.
-        if (state.lane === lane || (planned.splits && !item.partOf && !item.parts)) waiting ??= { kind: 'wait' };
+        if (leased.get(item.key) === lane || (planned.splits && !item.partOf && !item.parts))
+          waiting ??= { kind: 'wait' };
         continue;
       }
       const inputs = item.partOf ? [] : this.inputsOf(item);
-      const failed = inputs.find((input) => isFinished(input.state.status) && input.state.status !== 'succeeded');
+      const failed = inputs.find((input) => this.hasFailed(input));
       const isWaiting = inputs.some((input) => !isFinished(input.state.status));
       const retryAt = Date.parse(state.retryAt ?? '') || 0;
 
@@ -142,7 +145,7 @@ export class ItemQueue {
           kind: 'leased',
           item,
           seen: state,
-          lease: this.app.state.board.grant(board, this.demandOf(item), now),
+          lease: this.app.state.board.grant(board, { ...this.demandOf(item), lane }, now),
         };
     }
     if (doomed.length > 0) return { kind: 'doomed', items: doomed.slice(0, LOOK_AHEAD) };
@@ -162,6 +165,11 @@ export class ItemQueue {
     }
   }
 
+  /** An input that an earlier page left unfinished will never be loaded either. */
+  private hasFailed({ key, state: { status } }: Item): boolean {
+    return status !== 'succeeded' && (isFinished(status) || key < (this.page[0]?.key ?? ''));
+  }
+
   private inputsOf(item: Item): Item[] {
     return item.parts ?? item.planned.needs?.flatMap((place) => this.list.get(itemKey(place)) ?? []) ?? [];
   }
@@ -177,7 +185,7 @@ export class ItemQueue {
     this.mine.add(item);
     let isTaken = false;
     try {
-      isTaken = item.state === seen && (await this.store(item, claimed(item.state, lane, lease.startedAt)));
+      isTaken = item.state === seen && (await this.store(item, claimed(seen, lane, lease.startedAt)));
     } finally {
       if (!isTaken) {
         this.mine.delete(item);

@@ -17,6 +17,8 @@ export interface Demand {
 export interface Lease extends Demand {
   id: string;
   holder: ProcessId;
+  /** The worker that holds it. */
+  lane: number;
   startedAt: string;
   expiresAt: number;
   rows: number;

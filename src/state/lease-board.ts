@@ -41,7 +41,7 @@ export class LeaseBoard {
   }
 
   /** Puts a lease on the board, inside a `change`. Call `hold` with it once the change is stored. */
-  grant(board: Board, demand: Demand, now: number): Lease {
+  grant(board: Board, demand: Demand & { lane: number }, now: number): Lease {
     const times = { startedAt: isoTime(now), expiresAt: now + this.leaseMs };
     const lease = { ...demand, ...times, id: randomUUID().slice(-12), holder: thisProcess, rows: 0 };
     board.leases.push(lease);

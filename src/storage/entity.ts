@@ -64,7 +64,9 @@ export function fromProperties(properties: Record<string, unknown>): Entity {
   for (const [name, value] of Object.entries(properties)) {
     if (SYSTEM_PROPERTIES.has(name) || CONTINUATION.test(name)) continue;
     let cell = toCell(value);
-    for (let at = 1; typeof cell === 'string' && `${name}__${at}` in properties; at++) {
+    // Only a full piece has a sequel. After a merge or an edit, a longer text's later pieces may still be there.
+    for (let at = 1; typeof cell === 'string' && cell.length >= at * (MAX_STRING_CHARS - 1); at++) {
+      if (!(`${name}__${at}` in properties)) break;
       cell += String(properties[`${name}__${at}`]);
     }
     cells[name] = cell;

@@ -96,6 +96,14 @@ describe('apply refuses, and changes nothing for', () => {
       { objects: [object('T', { sink: { connection: 'shop' } })] },
       'is the source itself',
     ],
+    [
+      'one target by two connections',
+      {
+        connections: { ...SHOP.connections, also: { type: 'folder', path: './' } },
+        objects: [object('x', { sink: { connection: 'also', path: 'lake/a' } })],
+      },
+      '"a" also writes',
+    ],
     ['too high a cap', { concurrency: 51 }, 'concurrency'],
     [
       'a password',
@@ -165,6 +173,10 @@ describe("Azure's limits, which Azurite does not enforce", () => {
       expect(fromProperties(properties).cells.text === text).toBe(true);
     });
     fc.assert(property, { seed: 1, numRuns: 30 });
+  });
+
+  it('ignores the later pieces of a text that has been shortened', () => {
+    expect(fromProperties({ text: 'short', text__1: 'stale' }).cells).toEqual({ text: 'short' });
   });
 
   it('refuses a row over 1 MB, and types a number beyond Int32', () => {

@@ -175,6 +175,13 @@ it("neither doubles a renamed object's rows, nor replaces those of an object tha
   expect(await second.values()).toEqual([1, 2]);
 });
 
+it('still knows the tied rows of a source without a key when a column changes its type', async () => {
+  const copy = await copyOf('n INTEGER, at DATE', { watermark: 'at' });
+  await copy.step(`INSERT INTO T VALUES (1, '2026-05-01'), (2, '2026-05-01'), (3, NULL)`);
+  await project.api.call('PATCH', ['objects', copy.id], {}, { source: { types: { n: 'DECIMAL(30,2)' } } });
+  expect(await copy.step(`INSERT INTO T VALUES (4.5, '2026-05-01')`)).toBe(1);
+});
+
 it('loads each new file once', async () => {
   project.write('lake/landing/a.csv', 'code\n007\n');
   const files = {

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { permanentError, transientError } from '../../src/model/failure';
+import { ItemQueue } from '../../src/runs/item-queue';
+import { Records } from '../../src/state/records';
 import { aroundLoads, gate, peakOf, until } from '../support/gates';
 import { outcomes, SHOP, startProject } from '../support/project';
 
@@ -184,4 +186,26 @@ it('adds up the steps of an item that needs several', async () => {
   });
   const expected = { rows: 3, attempts: 1, watermarkBefore: '0', watermarkAfter: '3', counts: { files: 6 } };
   expect(await project.load('o0')).toMatchObject(expected);
+});
+
+it('loads an item whose claim met a storage fault, once the stranded lease has lapsed', async () => {
+  const project = await startProject({ ...SHOP, objects: many(1) }, { PENSTOCK_LEASE_SECONDS: '2' });
+  aroundLoads(async () => LOADED);
+  const swap = Records.prototype.swap;
+  let faults = 0;
+  // The claim fails, and so does the release of its lease.
+  jest.spyOn(Records.prototype, 'swap').mockImplementation(function (key, value, etag) {
+    const fails = faults === 0 ? value.object !== undefined : faults === 1 && key === 'board';
+    return fails && ++faults
+      ? Promise.reject(transientError('UNAVAILABLE', 'Busy.'))
+      : swap.call(this, key, value, etag);
+  });
+  expect([outcomes(await project.run()), faults]).toEqual([['o0 succeeded 1'], 2]);
+});
+
+it('does not wait for an input that an earlier page left unfinished', async () => {
+  const objects = [object('a'), object('b', { dependsOn: ['a'] })];
+  const project = await startProject({ ...SHOP, objects }, { PENSTOCK_PAGE_SIZE: '1' });
+  jest.spyOn(ItemQueue.prototype, 'next').mockResolvedValueOnce({ kind: 'done' });
+  expect(outcomes(await project.run())).toEqual(['a failed 0', 'b skipped 0']);
 });

@@ -1,3 +1,4 @@
+import type { SinkSpec } from '../../model/endpoints';
 import { conflictError } from '../../model/failure';
 import type { ObjectSpec } from '../../model/object';
 import { targetKey } from '../target-key';
@@ -30,10 +31,10 @@ export async function requireOwnTarget(copy: Copy): Promise<void> {
   );
 }
 
-async function otherWriter({ context, isToFiles }: Copy): Promise<ObjectSpec | undefined> {
-  const own = targetKey(endsOf(context.object).sink, isToFiles);
-  const writesIt = (object: ObjectSpec) =>
-    context.outputsOf(object).some(({ sink }) => targetKey(sink, isToFiles) === own);
+async function otherWriter({ context }: Copy): Promise<ObjectSpec | undefined> {
+  const keyOf = (sink: SinkSpec) => targetKey(sink, context.places.connection(sink.connection));
+  const own = keyOf(endsOf(context.object).sink);
+  const writesIt = (object: ObjectSpec) => context.outputsOf(object).some(({ sink }) => keyOf(sink) === own);
   return (await context.objects()).find((object) => object.id !== context.object.id && writesIt(object));
 }
 

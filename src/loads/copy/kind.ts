@@ -59,7 +59,7 @@ function problems(object: ObjectSpec, connection: (name: string) => Connection |
   );
 
   expect(
-    !to || !overwritesSource(object, holdsFiles(to)),
+    !from || !to || !overwritesSource(object, from, to),
     'sink',
     'is the source itself. Give it a table or path of its own',
   );
@@ -85,10 +85,11 @@ function problems(object: ObjectSpec, connection: (name: string) => Connection |
 }
 
 /** The target's name defaults to the object's id, which is often the name of its source table. */
-function overwritesSource(object: ObjectSpec, isFiles: boolean): boolean {
+function overwritesSource(object: ObjectSpec, from: Connection, to: Connection): boolean {
   const { source, sink } = endsOf(object);
-  if (targetKey(source, isFiles) === targetKey(sink, isFiles)) return true;
-  if (isFiles) return targetKey(source, true).startsWith(`${targetKey(sink, true)}/`);
+  const [read, written] = [targetKey(source, from), targetKey(sink, to)];
+  if (read === written) return true;
+  if (holdsFiles(to)) return holdsFiles(from) && read.startsWith(`${written}/`);
   const isNamedByDefault = object.sink?.table === undefined && sink.schema === undefined;
   const named = source.query?.toLowerCase().split(/[^\p{L}\p{N}_]+/u);
   return source.connection === sink.connection && isNamedByDefault && named?.includes(object.id.toLowerCase()) === true;

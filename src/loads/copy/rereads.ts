@@ -20,7 +20,7 @@ export function openRereads(
   const copied = layout.fields.flatMap(({ source }) => source ?? []);
   const isByKey = shape.keys.length > 0 && layout.keys.length === 0;
   const identity = [...new Set([...(isByKey ? shape.keys : copied), ...(watermark?.of ?? [])])];
-  const earlier = [watermark?.seen, watermark?.nulls].flatMap((set) => set?.columns ?? []);
+  const earlier = [watermark?.seen, watermark?.nulls].flatMap((set) => set?.columns.map(({ name }) => name) ?? []);
   const gone = earlier.find((name) => !findColumn(shape.columns, name));
   if (gone !== undefined && layout.keys.length === 0) {
     throw permanentError(
@@ -29,7 +29,11 @@ export function openRereads(
     );
   }
   const setOf = (name: 'seen' | 'nulls') =>
-    new SeenRows(copy.context, gone === undefined ? watermark?.[name] : undefined, identity);
+    new SeenRows(
+      copy.context,
+      gone === undefined ? watermark?.[name] : undefined,
+      identity.flatMap((column) => findColumn(shape.columns, column) ?? []),
+    );
   const sets = { seen: setOf('seen'), nulls: setOf('nulls') };
 
   const isKeylessAppend = !isByKey && layout.keys.length === 0;

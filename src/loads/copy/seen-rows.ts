@@ -8,6 +8,7 @@ import type { SeenSet } from './state';
 /** 80 bits: among a hundred million rows, two share a fingerprint once in 200 million loads. */
 const HASH_CHARS = 20;
 const MAX_IN_CHECKPOINT = 20_000;
+const REJECT = [{ name: '_row', type: 'VARCHAR' }];
 
 /**
  * Tells rows that are loaded already from new ones, by fingerprint. Identical rows are counted, so a third copy of a
@@ -21,7 +22,7 @@ export class SeenRows {
   constructor(
     private readonly context: ObjectContext,
     private readonly last: SeenSet | undefined,
-    private readonly columns: readonly string[],
+    private readonly columns: SeenSet['columns'],
   ) {}
 
   /** The batches without the rows that are known. With `remember`, all their rows go into the next set. */
@@ -29,7 +30,7 @@ export class SeenRows {
     for await (const batch of batches) {
       const identity = { last: fingerprint(this.last?.columns ?? []), next: fingerprint(this.columns) };
       const { sql, rows } = await this.sift(batch, identity, remember, '_penstock_unseen');
-      const ofText = { last: fingerprint(['_row']), next: fingerprint(['_row']) };
+      const ofText = { last: fingerprint(REJECT), next: fingerprint(REJECT) };
       const rejected =
         batch.rejected && (await this.sift(batch.rejected, ofText, remember, '_penstock_unseen_rejects'));
       yield { sql, rows, rejected };
@@ -47,7 +48,7 @@ export class SeenRows {
   async save(): Promise<SeenSet | undefined> {
     if (this.next === undefined) return undefined;
     const { work, files } = this.context;
-    const columns = [...this.columns];
+    const columns = this.columns.map(({ name, type }) => ({ name, type }));
     const [small] = await work.rows<{ hashes: string }>(
       `SELECT string_agg(hash, '') AS hashes FROM (FROM ${this.next} LIMIT ${MAX_IN_CHECKPOINT + 1}) HAVING count(*) <= ${MAX_IN_CHECKPOINT}`,
     );
@@ -111,7 +112,8 @@ export class SeenRows {
   }
 }
 
-function fingerprint(columns: readonly string[]): string {
-  const values = columns.map((name) => `CAST(${quoteName(name)} AS VARCHAR)`).join(', ');
+/** Through the types that the set was made with, so that widening a column leaves its rows known. */
+function fingerprint(columns: SeenSet['columns']): string {
+  const values = columns.map(({ name, type }) => `CAST(TRY_CAST(${quoteName(name)} AS ${type}) AS VARCHAR)`).join(', ');
   return `left(md5(CAST(json_array(${values}) AS VARCHAR)), ${HASH_CHARS})`;
 }

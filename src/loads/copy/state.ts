@@ -7,7 +7,7 @@ const MAX_SHOWN_CHARS = 200;
 
 /** Fingerprints of rows that are loaded but will be read again. A large set is a file in the app's container. */
 export type SeenSet = {
-  columns: string[];
+  columns: { name: string; type: string }[];
   hashes?: string;
   file?: string;
 };
