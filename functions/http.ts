@@ -10,3 +10,11 @@ app.http('api', {
   handler: (request, context) =>
     invoke(context, async (penstock) => (await import('../src/api/serve')).serve(penstock, request)),
 });
+
+// The host tries routes in the order of their functions' names, so this one, which takes any path, must sort last.
+app.http('web', {
+  route: '{*path}',
+  methods: ['GET'],
+  authLevel: 'anonymous',
+  handler: async (request) => (await import('../src/api/console-files')).serveConsole(request.url),
+});

@@ -17,3 +17,11 @@ app.timer('housekeeping', {
   extraInputs: [engineInput],
   handler: (_timer, context) => invoke(context, (penstock) => purgeOldRuns(penstock, Date.now())),
 });
+
+app.timer('lateness', {
+  schedule: '30 */10 * * * *',
+  handler: (_timer, context) =>
+    invoke(context, async (penstock) =>
+      (await import('../src/runs/report-late')).reportLateObjects(penstock, Date.now()),
+    ),
+});

@@ -26,6 +26,15 @@ await build({
   supported: { 'dynamic-import': false },
   logLevel: 'warning',
 });
+await build({
+  entryPoints: ['console/main.tsx', 'console/index.html', 'console/icon.svg'],
+  outdir: 'dist/console',
+  bundle: true,
+  minify: true,
+  target: 'es2022',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  logLevel: 'warning',
+});
 
 if (withTypes) {
   const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { App } from '../app/app';
+import { forgetSurvey } from '../app/survey';
 import { configError, type FailureKind, PenstockError, toFailure } from '../model/failure';
 import { parse } from '../model/parse';
 import { redact } from '../model/secrets';
@@ -51,7 +52,10 @@ export async function serve(app: App, request: ApiRequest): Promise<ApiReply> {
     };
     const reply = await route.handle(call);
     const change = route.changed?.(call, reply);
-    if (change !== undefined) await app.state.audit.record(by, change);
+    if (change !== undefined) {
+      forgetSurvey(app);
+      await app.state.audit.record(by, change);
+    }
     return { status: route.status ?? 200, headers: HEADERS, body: JSON.stringify(reply) };
   } catch (thrown) {
     const { kind, code, message } = toFailure(thrown);

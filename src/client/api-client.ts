@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { configError, type FailureKind, messageOf, PenstockError } from '../model/failure';
 import { isRecord } from '../model/json';
-import { rememberSecret } from '../model/secrets';
+import { isPrivateUrl, rememberSecret } from '../model/secrets';
 
 const KIND_OF_STATUS: Record<number, FailureKind> = {
   404: 'notFound',
@@ -52,9 +52,8 @@ export class ApiClient {
 
 /** A client for a deployed app. The key travels in a header, never in the URL. */
 export function remoteClient(address: string, { key, token }: { key?: string; token?: string }): ApiClient {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  const isLoopback = url && ['127.0.0.1', 'localhost', '[::1]'].includes(url.hostname);
-  if (!url || url.search || url.username || !(url.protocol === 'https:' || (url.protocol === 'http:' && isLoopback))) {
+  const url = isPrivateUrl(address) ? new URL(address) : undefined;
+  if (!url || url.search || url.username) {
     throw configError(
       'BAD_URL',
       "--url must be the app's https address, with no key in it. Give the key as PENSTOCK_KEY.",

@@ -42,6 +42,7 @@ export const ObjectSpec = z.strictObject({
   external: ExternalSpec.optional().describe('Others produce its source. Its slices are checked, and not loaded.'),
   retry: RetrySpec.prefault({}),
   timeout: Duration.optional().describe('Stop an attempt that takes longer.'),
+  lateAfter: Duration.default('1h').describe('It counts as late when a load is overdue by this much.'),
   source: SourceSpec.optional(),
   sink: SinkSpec.optional(),
   load: LoadSpec.prefault({}),

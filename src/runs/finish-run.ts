@@ -1,10 +1,12 @@
 import type { App } from '../app/app';
+import { forgetSurvey } from '../app/survey';
 import { type ErrorView, isFinished, type RunStatus, type Tally } from '../model/run';
 import { isoTime } from '../model/time';
 import type { Item } from '../state/items';
 import { readItems } from './read-run';
 import { recordEnd } from './record-end';
 import { errorView } from './transitions';
+import { notify } from './webhook';
 
 const UNFINISHED = { code: 'HOST_LOST', message: 'The run ended before this item did. Rerun it.' };
 
@@ -23,11 +25,26 @@ export async function finishRun(app: App, runId: string, error?: ErrorView): Pro
     const rows = items.reduce((sum, { state }) => sum + state.rows, 0);
     const ending = { status, tally, rows, finishedAt: isoTime(), error: error && errorView(error) };
     await app.state.runs.updateRunning(runId, ending);
-    const level = status === 'failed' || status === 'partial' ? 'error' : 'info';
-    app.log(level, 'run.finished', { runId, pipeline: run.request.pipeline, ...ending });
+    forgetSurvey(app);
+    const hasFailed = status === 'failed' || status === 'partial';
+    app.log(hasFailed ? 'error' : 'info', 'run.finished', { runId, pipeline: run.request.pipeline, ...ending });
+    if (hasFailed) await reportFailure(app, runId, items, ending.error);
   }
   await app.state.board.change((board) => delete board.runs[runId]);
   await app.state.runs.active.remove([runId]);
+}
+
+async function reportFailure(
+  app: App,
+  runId: string,
+  items: readonly Item[],
+  error: ErrorView | undefined,
+): Promise<void> {
+  const objects = items.flatMap(({ state }) =>
+    state.status === 'failed' ? { object: state.object, message: state.error?.message ?? '' } : [],
+  );
+  const headline = `Penstock run ${runId}: ${error?.message ?? `${objects.length} of ${items.length} items failed.`}`;
+  await notify(app, { event: 'run.failed', runId, headline, objects });
 }
 
 function statusOf(succeeded: number, total: number, error: ErrorView | undefined): RunStatus {

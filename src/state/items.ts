@@ -78,7 +78,7 @@ function newState({ object, slice }: PlannedItem): ItemState {
 /** An item as the API shows it. `liveRows` gives the rows that a running item has read so far. */
 export function viewItem(item: Item, liveRows: (key: string) => number = () => 0): ItemView {
   const { object, status, rows, bytes, attempts, startedAt, finishedAt, slice, error, failedAttempts } = item.state;
-  const { retryAt, watermarkBefore, watermarkAfter, counts, warnings } = item.state;
+  const { retryAt, retriedAt, watermarkBefore, watermarkAfter, counts, warnings } = item.state;
   const parts = item.parts?.map((part) => viewItem(part, liveRows));
   // Between its steps, and while its parts load, an item is stored as pending so that it can be claimed.
   const isUnderWay = status === 'running' || (status === 'pending' && startedAt !== undefined && retryAt === undefined);
@@ -87,7 +87,17 @@ export function viewItem(item: Item, liveRows: (key: string) => number = () => 0
     object,
     status: isUnderWay ? 'running' : status,
     rows: rows + (isUnderWay ? underWayRows : 0),
-    ...{ startedAt, finishedAt, slice, error, bytes, attempts, failedAttempts, retryAt },
+    ...{
+      startedAt,
+      finishedAt,
+      slice,
+      error,
+      bytes,
+      attempts,
+      failedAttempts,
+      retryAt,
+      retriedAt: retryAt === undefined ? retriedAt : undefined,
+    },
     ...{ watermarkBefore, watermarkAfter, counts, warnings, parts },
   };
 }

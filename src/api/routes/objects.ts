@@ -3,50 +3,15 @@ import type { App } from '../../app/app';
 import { applyProject } from '../../app/apply';
 import { checkRow, readInventory, readObject, requireRow } from '../../app/inventory';
 import { withLoader } from '../../app/object-context';
+import { summariseObject, surveyObjects } from '../../app/survey';
 import { configError, conflictError } from '../../model/failure';
 import { isRecord } from '../../model/json';
+import { CheckpointView, LoadView, ObjectSummary, ObjectView, WrittenObject } from '../../model/object-views';
 import type { Definition } from '../../model/project';
-import { ErrorView, ItemView } from '../../model/run';
-import { byPriority, type Listed } from '../../plan/inventory';
-import type { ObjectState } from '../../state/object-log';
 import { Next, pageOf, pageQuery } from '../paging';
 import { route } from '../route';
 
-const WrittenObject = z.record(z.string(), z.unknown()).describe('The keys of an object in penstock.yaml.');
-const Load = ItemView.extend({ runId: z.string() });
-
-export const ObjectSummary = z.object({
-  id: z.string(),
-  kind: z.string().optional(),
-  enabled: z.boolean(),
-  pipeline: z.string(),
-  priority: z.number(),
-  dependsOn: z.array(z.string()),
-  error: ErrorView.optional().describe('What is wrong with its row.'),
-  watermark: z.string().optional().describe('As mirrored after its last load.'),
-  succeededAt: z.string().optional(),
-  last: Load.optional(),
-});
-const ObjectView = ObjectSummary.extend({ definition: WrittenObject });
-
-export const Checkpoint = z.object({
-  object: z.string(),
-  watermark: z.string().nullable().describe('As committed in the target.'),
-  columns: z
-    .array(z.object({ name: z.string(), type: z.string() }))
-    .optional()
-    .describe("The target's."),
-});
-
-export function summariseObject(
-  { id, kind, enabled, pipeline, priority, inputs, error }: Listed,
-  state: ObjectState | undefined,
-): z.output<typeof ObjectSummary> {
-  const { watermark, succeededAt, last } = state ?? {};
-  return { id, kind, enabled, pipeline, priority, dependsOn: inputs, error, watermark, succeededAt, last };
-}
-
-async function viewObject(app: App, id: string): Promise<z.output<typeof ObjectView>> {
+async function viewObject(app: App, id: string): Promise<ObjectView> {
   const [row, configuration, state] = await Promise.all([
     requireRow(app, id),
     app.catalog.read(),
@@ -70,7 +35,7 @@ function patched(target: unknown, patch: unknown): unknown {
   return Object.fromEntries([...new Map([...Object.entries(base), ...changed])].filter(([key]) => patch[key] !== null));
 }
 
-async function inspect(app: App, id: string): Promise<z.output<typeof Checkpoint>> {
+async function inspect(app: App, id: string): Promise<CheckpointView> {
   const { spec, configuration } = await readObject(app, id);
   const found = await withLoader(app, spec, configuration, async (loader, context) => loader.inspect?.(context));
   return {
@@ -92,12 +57,12 @@ export const objectRoutes = [
     }),
     reply: z.object({ objects: z.array(ObjectSummary), total: z.number(), next: Next }),
     async handle({ app, query }) {
-      const [{ inventory }, latest] = await Promise.all([readInventory(app), app.state.objects.allLatest()]);
+      const { inventory, latest } = await surveyObjects(app);
       const search = query.search?.toLowerCase() ?? '';
       const matching = inventory.filter(
         ({ id, pipeline }) => id.toLowerCase().includes(search) && (query.pipeline ?? pipeline) === pipeline,
       );
-      const { page, next } = pageOf(matching.sort(byPriority), query);
+      const { page, next } = pageOf(matching, query);
       return {
         objects: page.map((listed) => summariseObject(listed, latest.get(listed.id))),
         total: matching.length,
@@ -161,14 +126,28 @@ export const objectRoutes = [
     path: 'objects/{id}/loads',
     summary: "List an object's latest loads, newest first",
     query: z.strictObject({ limit: pageQuery(50, 1000).limit }),
-    reply: z.object({ loads: z.array(Load) }),
+    reply: z.object({ loads: z.array(LoadView) }),
     handle: async ({ app, param, query }) => ({ loads: await app.state.objects.history(param('id'), query.limit) }),
+  }),
+  route({
+    method: 'GET',
+    path: 'objects/{id}/rejects',
+    summary: 'Get a sample of the rows that an object has quarantined or set aside',
+    query: z.strictObject({ limit: pageQuery(20, 200).limit }),
+    reply: z.object({ rows: z.array(z.record(z.string(), z.unknown())) }),
+    async handle({ app, param, query }) {
+      const { spec, configuration } = await readObject(app, param('id'));
+      const { sampleRejects } = await import('../../app/rejects-sample');
+      return {
+        rows: await withLoader(app, spec, configuration, (_loader, context) => sampleRejects(context, query.limit)),
+      };
+    },
   }),
   route({
     method: 'GET',
     path: 'objects/{id}/watermark',
     summary: "Show an object's watermark, read from its target",
-    reply: Checkpoint,
+    reply: CheckpointView,
     handle: ({ app, param }) => inspect(app, param('id')),
   }),
   route({
@@ -176,7 +155,7 @@ export const objectRoutes = [
     path: 'objects/{id}/watermark/reset',
     summary: 'Make the next load start over, or from a given watermark, without doubling any row',
     body: z.strictObject({ to: z.string().min(1).optional().describe('Load again what is above this value.') }),
-    reply: Checkpoint,
+    reply: CheckpointView,
     async handle({ app, param, body }) {
       const { spec, configuration } = await readObject(app, param('id'));
       await withLoader(app, spec, configuration, async (loader, context) => {

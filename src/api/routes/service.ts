@@ -1,9 +1,29 @@
 import { z } from 'zod';
+import { Overview } from '../../model/object-views';
+import { overview } from '../../runs/freshness';
+import { reapRuns } from '../../runs/reap';
 import { AuditEntry } from '../../state/audit-log';
 import { Next, pageQuery } from '../paging';
-import { route } from '../route';
+import { type Route, route } from '../route';
 
-export const serviceRoutes = [
+export const serviceRoutes: Route[] = [
+  route({
+    method: 'GET',
+    path: 'overview',
+    summary: 'Say whether the data is fresh: failed and late objects, running work and the latest runs',
+    reply: Overview,
+    async handle({ app }) {
+      await reapRuns(app);
+      return overview(app, Date.now());
+    },
+  }),
+  route({
+    method: 'GET',
+    path: 'openapi.json',
+    summary: 'Get the OpenAPI document of these routes',
+    reply: z.record(z.string(), z.unknown()),
+    handle: async () => (await import('../openapi')).openApiDocument((await import('./index')).routes),
+  }),
   route({
     method: 'GET',
     path: 'health',

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import type { z } from 'zod';
-import type { Checkpoint } from '../../api/routes/objects';
+import type { CheckpointView } from '../../model/object-views';
 import { action } from '../cli';
 import { plural, printable, table } from '../text';
 
@@ -22,11 +21,12 @@ export function addObjectCommands(program: Command): void {
     .option('--to <value>', 'make the next load replace what is above this value')
     .action(
       action(async (cli, id: string, { reset, to }: { reset?: boolean; to?: string }) => {
-        type Reply = z.output<typeof Checkpoint>;
         const api = await cli.api();
         const path = ['objects', id, 'watermark'];
         const reply =
-          reset || to !== undefined ? await api.post<Reply>([...path, 'reset'], { to }) : await api.get<Reply>(path);
+          reset || to !== undefined
+            ? await api.post<CheckpointView>([...path, 'reset'], { to })
+            : await api.get<CheckpointView>(path);
         cli.print(reply, ({ watermark }) =>
           printable(watermark ?? `${id} has no watermark. Its next load reads everything.`),
         );

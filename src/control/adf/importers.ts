@@ -1,4 +1,5 @@
 import type { AdfOptions } from '../../model/adf-options';
+import { sliceImporter } from '../adf-v1/importer';
 import type { Imported } from './findings';
 
 /** A JSON file that holds no rows of a control table. */
@@ -15,4 +16,4 @@ export interface DocumentImporter {
 }
 
 /** A document goes to the first that accepts it. */
-export const documentImporters: readonly DocumentImporter[] = [];
+export const documentImporters: readonly DocumentImporter[] = [sliceImporter];

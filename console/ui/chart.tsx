@@ -1,0 +1,39 @@
+import type { LoadView } from '../../src/model/object-views';
+import { moment } from '../format';
+import { href } from '../router';
+
+interface ChartProps {
+  title: string;
+  /** Oldest first. */
+  loads: LoadView[];
+  valueOf: (load: LoadView) => number;
+  format: (value: number) => string;
+}
+
+/** A bar for each load, coloured by how it ended, which links to its run. */
+export function LoadChart({ title, loads, valueOf, format }: ChartProps) {
+  const most = Math.max(...loads.map(valueOf));
+  const timeOf = (load: LoadView | undefined) => moment(load?.finishedAt ?? '');
+  return (
+    <figure class="card chart">
+      <figcaption>
+        <h2>{title}</h2>
+        <span class="muted">at most {format(most)}</span>
+      </figcaption>
+      <div class="bars">
+        {loads.map((load) => {
+          const words = `${timeOf(load)}: ${format(valueOf(load))}, ${load.status}`;
+          return (
+            <a href={href(['runs', load.runId], { search: load.object })} title={words} aria-label={words}>
+              <span class={`is-${load.status}`} style={{ height: `${(100 * valueOf(load)) / (most || 1)}%` }} />
+            </a>
+          );
+        })}
+      </div>
+      <div class="axis">
+        <span>{timeOf(loads[0])}</span>
+        <span>{timeOf(loads.at(-1))}</span>
+      </div>
+    </figure>
+  );
+}

@@ -1,0 +1,55 @@
+import type { ObjectSummary } from '../model/object-views';
+import { byPriority, type Listed } from '../plan/inventory';
+import type { ObjectState } from '../state/object-log';
+import type { State } from '../state/state';
+import type { Services } from './app';
+import { readInventory } from './inventory';
+
+/** A survey that took less than this is made anew for every request. */
+const SLOW_MS = 1000;
+const RENEW_AFTER_MS = 15_000;
+const DISCARD_AFTER_MS = 60_000;
+
+export type Survey = Awaited<ReturnType<typeof takeSurvey>>;
+
+const kept = new WeakMap<State, { survey: Survey; isRenewing?: boolean }>();
+
+/** Every object with its latest load. Where that is slow to read, a recent reading serves while the next is taken. */
+export async function surveyObjects(services: Services): Promise<Survey> {
+  const last = kept.get(services.state);
+  const age = Date.now() - (last?.survey.at ?? 0);
+  if (!last || age > DISCARD_AFTER_MS) return renew(services);
+  if (age > RENEW_AFTER_MS && !last.isRenewing) {
+    last.isRenewing = true;
+    renew(services).catch(() => forgetSurvey(services));
+  }
+  return last.survey;
+}
+
+/** Call it after a change, so that whoever made it sees it. */
+export function forgetSurvey({ state }: Services): void {
+  kept.delete(state);
+}
+
+async function renew(services: Services): Promise<Survey> {
+  const survey = await takeSurvey(services);
+  if (Date.now() - survey.at > SLOW_MS && survey.inventory.length > 1000) kept.set(services.state, { survey });
+  else forgetSurvey(services);
+  return survey;
+}
+
+async function takeSurvey(services: Services) {
+  const at = Date.now();
+  const [{ inventory, configuration }, latest] = await Promise.all([
+    readInventory(services),
+    services.state.objects.allLatest(),
+  ]);
+  return { at, inventory: inventory.sort(byPriority), configuration, latest };
+}
+
+export function summariseObject(listed: Listed, state: ObjectState | undefined): ObjectSummary {
+  const { id, kind, enabled, pipeline, priority, inputs, error, spec } = listed;
+  const { watermark, succeededAt, last } = state ?? {};
+  const isSliced = spec?.slices !== undefined;
+  return { id, kind, enabled, pipeline, priority, isSliced, dependsOn: inputs, error, watermark, succeededAt, last };
+}

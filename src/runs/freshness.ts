@@ -1,0 +1,89 @@
+import type { Services } from '../app/app';
+import { type Survey, surveyObjects } from '../app/survey';
+import { durationMs } from '../model/duration';
+import type { Concern, Overview } from '../model/object-views';
+import { isoTime } from '../model/time';
+import type { Listed } from '../plan/inventory';
+import { dueOccurrence } from '../plan/schedule';
+import { listRuns, summarise } from './read-run';
+import { overdueSlices } from './slices/overdue';
+
+const MAX_CONCERNS = 100;
+const LATEST_RUNS = 8;
+const ORDER: Concern['status'][] = ['failed', 'late', 'skipped'];
+
+/** Answers "is my data fresh?". */
+export async function overview(services: Services, now: number): Promise<Overview> {
+  const { runs, board } = services.state;
+  const [survey, latest, active, live] = await Promise.all([
+    surveyObjects(services),
+    listRuns(services, LATEST_RUNS),
+    runs.active.list(),
+    board.read(),
+  ]);
+  const concerns = await concernsOf(services, survey, now);
+  const counts: Overview['counts'] = {};
+  for (const { status } of concerns) counts[status] = (counts[status] ?? 0) + 1;
+  const running = await Promise.all(active.map(({ key }) => runs.find(key)));
+  const enabled = survey.inventory.filter((listed) => listed.enabled);
+  return {
+    asOf: isoTime(survey.at),
+    objects: enabled.length,
+    neverLoaded: enabled.filter(({ id }) => !survey.latest.get(id)?.succeededAt).length,
+    counts,
+    concerns: concerns.slice(0, MAX_CONCERNS),
+    running: running.flatMap((run) => (run?.status === 'running' ? summarise(run, live) : [])),
+    runs: latest.runs.filter(({ status }) => status !== 'running'),
+  };
+}
+
+/** The enabled objects whose last load did not succeed, or that are overdue by more than their `lateAfter`. */
+export async function concernsOf(services: Services, survey: Survey, now: number): Promise<Concern[]> {
+  const enabled = survey.inventory.filter((listed) => listed.enabled);
+  const dueBy = ({ spec }: Listed) => now - durationMs(spec?.lateAfter);
+  const sliced = enabled.flatMap((listed) =>
+    listed.spec?.slices && !listed.error ? { id: listed.id, dueBy: dueBy(listed) } : [],
+  );
+  const [overdue, lastDue] = await Promise.all([overdueSlices(services, sliced), cronDeadlines(services)]);
+
+  function concernOf(listed: Listed): Omit<Concern, 'object' | 'succeededAt'> | undefined {
+    if (listed.error) return { status: 'failed', message: listed.error.message };
+    if (listed.spec?.slices) {
+      const open = overdue.get(listed.id);
+      if (!open) return undefined;
+      const message =
+        open.error?.message ?? `${open.count} of its slices ${open.count === 1 ? 'is' : 'are'} overdue. ${open.reason}`;
+      return { status: open.failed > 0 ? 'failed' : 'late', message, dueAt: open.due, slice: open.start };
+    }
+    const { last, succeededAt = '' } = survey.latest.get(listed.id) ?? {};
+    const due = lastDue(listed.pipeline, dueBy(listed));
+    // A position in Table Storage is the time of insertion, and nothing was due from a row before it existed.
+    const dueAt =
+      due !== undefined && succeededAt < isoTime(due) && listed.position / 1000 < due ? isoTime(due) : undefined;
+    if (last?.status === 'failed' || last?.status === 'skipped') {
+      return { status: last.status, message: last.error?.message ?? '', runId: last.runId, dueAt };
+    }
+    return dueAt === undefined
+      ? undefined
+      : { status: 'late', message: `It has not loaded since its pipeline came due at ${dueAt}.`, dueAt };
+  }
+
+  return enabled
+    .flatMap((listed) => {
+      const concern = concernOf(listed);
+      return concern ? { object: listed.id, succeededAt: survey.latest.get(listed.id)?.succeededAt, ...concern } : [];
+    })
+    .sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
+}
+
+/** Returns a function that gives the last time, up to `by`, at which a pipeline's cron came due. */
+async function cronDeadlines({ catalog }: Services): Promise<(pipeline: string, by: number) => number | undefined> {
+  const pipelines = new Map((await catalog.pipelines.all()).map((row) => [row.name, row]));
+  const known = new Map<string, number | undefined>();
+  return (name, by) => {
+    const { value, updatedAt = '' } = pipelines.get(name) ?? {};
+    const key = `${by} ${name}`;
+    if (value && !value.paused && !known.has(key)) known.set(key, dueOccurrence(value, Date.parse(updatedAt), by));
+    return known.get(key);
+  };
+}

@@ -1,0 +1,141 @@
+import { SHOP, startProject } from '../support/project';
+import { describeWith } from '../support/tools';
+import { chromiumPath, launchBrowser } from './browser';
+
+const MARKUP = '<img src=x onerror=alert(1)>';
+
+describeWith('Chromium', chromiumPath)('the console', () => {
+  let project;
+  let browser;
+  let page;
+  let url;
+  const complaints = [];
+  const open = (place) => page.goto(`${url}/#/${place}`);
+  const press = (name) => page.getByRole('button', { name, exact: true }).click();
+  const follow = (name) => page.getByRole('link', { name, exact: true }).first().click();
+  const see = (text) => page.getByText(text).first().waitFor();
+
+  beforeAll(async () => {
+    const sliced = { pipeline: 'sales', source: { table: 'shifts' }, load: { mode: 'window', column: 'at' } };
+    project = await startProject({
+      ...SHOP,
+      pipelines: { sales: { start: '2026-04-01', end: '2026-04-02' } },
+      objects: [
+        {
+          id: 'orders',
+          source: { table: 'orders' },
+          load: { mode: 'incremental', watermark: 'id', onBadRow: 'setAside' },
+        },
+        { id: 'returns', source: { table: MARKUP } },
+        { id: 'shifts', ...sliced, slices: { frequency: 'hour', interval: 6 } },
+        { id: 'days', ...sliced, slices: { frequency: 'day' }, dependsOn: ['shifts'] },
+        { id: 'lineage', lineage: { path: 'sql', dialect: 'duckdb' }, dependsOn: ['orders'] },
+      ],
+    });
+    project.sql(`CREATE TABLE orders (id INTEGER PRIMARY KEY, amount INTEGER); INSERT INTO orders VALUES (1, 5), (2, 'five');
+      CREATE TABLE shifts (at DATETIME); INSERT INTO shifts VALUES ('2026-04-01 07:00')`);
+    project.write(
+      'sql/views.sql',
+      `CREATE VIEW gold.gross AS SELECT amount * 1.2 AS gross FROM silver.sale;
+      CREATE VIEW gold.total AS SELECT sum(gross) AS total FROM gold.gross;
+      CREATE VIEW gold.report AS SELECT total AS headline FROM gold.total`,
+    );
+    await project.run({ pipeline: 'default' });
+    url = await project.host.listen(0);
+
+    browser = await launchBrowser();
+    page = await browser.newPage();
+    page.setDefaultTimeout(40_000);
+    page.on('pageerror', (error) => complaints.push(error.message));
+    page.on('dialog', (dialog) => complaints.push(dialog.message()));
+    page.on('console', (message) => /Content Security Policy/i.test(message.text()) && complaints.push(message.text()));
+    page.on('request', (request) => !request.url().startsWith(url) && complaints.push(request.url()));
+  });
+  afterEach(() => expect(complaints).toEqual([]));
+  afterAll(() => browser?.close());
+
+  it('goes from a failed object to its rerun, and shows its error as text', async () => {
+    await open('');
+    await see('1 failed');
+    expect(await page.getByRole('row', { name: /^returns/ }).textContent()).toContain(MARKUP);
+
+    project.sql(`CREATE TABLE "${MARKUP}" AS SELECT 1 AS id`);
+    await press('Rerun');
+    await page.getByRole('heading', { name: /^Run .* succeeded$/ }).waitFor();
+    expect(await page.locator('tbody a').allTextContents()).toEqual(['returns']);
+    expect(await page.getByRole('img', { name: /waited .*, loaded/ }).count()).toBe(1);
+  });
+
+  it('shows an object, disables it, and resets its watermark after a confirmation', async () => {
+    await open('objects');
+    await follow('orders');
+    await see('"amount" holds "five"');
+    await press('Reset watermark');
+    expect((await project.api.get(['objects', 'orders', 'watermark'])).watermark).toBe('2');
+    await page.getByRole('dialog').getByRole('button', { name: 'Reset watermark' }).click();
+    await page.getByText('none', { exact: true }).waitFor();
+    await press('Disable');
+    await page.getByRole('heading', { name: 'orders disabled' }).waitFor();
+    await follow('Changes');
+    await see('Reset the watermark of "orders"');
+  });
+
+  it('says what a slice waits for, backfills a range by keyboard, and pauses its pipeline', async () => {
+    await open('slices');
+    await page.getByRole('group', { name: 'days' }).getByRole('button').click();
+    await see('shifts, 2026-04-01 00:00');
+
+    await page.keyboard.press('ArrowUp');
+    await page.keyboard.press('Enter');
+    await see('1 slice of shifts');
+    await page.keyboard.press('Shift+ArrowRight');
+    await see('2 slices of shifts');
+    await press('Load 2 slices');
+    await see('Started run');
+    await page.getByRole('button', { name: '2026-04-01 06:00: Ready' }).waitFor();
+    await project.host.idle();
+    const { slices } = await project.api.get(['objects', 'shifts', 'slices']);
+    expect(slices.map(({ state }) => state)).toEqual(['Ready', 'Ready', 'Waiting', 'Waiting']);
+
+    const sales = page.getByRole('row', { name: /^sales/ });
+    await sales.getByRole('button', { name: 'Pause' }).click();
+    await page.getByRole('dialog').getByRole('button', { name: 'Pause' }).click();
+    await sales.getByRole('button', { name: 'Resume' }).click();
+    await sales.getByRole('button', { name: 'Pause' }).waitFor();
+  });
+
+  it('traces a column hop by hop, and moves to its table and database', async () => {
+    await open('lineage');
+    await page.getByRole('searchbox').fill('gold.gross.gross');
+    await follow('gross');
+    await see('amount * 1.2');
+    const nodes = await page.locator('.node').evaluateAll((all) => all.map(({ title }) => title).sort());
+    expect(nodes).toEqual(['gold.gross.gross', 'gold.total.total', 'silver.sale.amount']);
+    await press('Show 1 more downstream of gold.total.total');
+    await see('headline');
+    await page.reload();
+    await follow('gold.report');
+    await see('view');
+    await follow('gold');
+    await page.getByRole('link', { name: 'gold.gross' }).waitFor();
+  });
+
+  it('has an error state, and asks for a key that it then sends only in a header', async () => {
+    await open('runs/unknown');
+    expect(await page.getByRole('alert').textContent()).toContain('There is no run');
+
+    // Stands in for the Functions host's own check of the key.
+    const seen = [];
+    await page.route('**/api/**', (route) => {
+      seen.push(route.request().url());
+      return route.request().headers()['x-functions-key'] === 'open-sesame'
+        ? route.continue()
+        : route.fulfill({ status: 401 });
+    });
+    await open('runs');
+    await page.getByLabel('Function key').fill('open-sesame');
+    await page.keyboard.press('Enter');
+    await see('(rerun)');
+    expect([page.url(), ...seen].join()).not.toContain('sesame');
+  });
+});

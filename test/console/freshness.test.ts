@@ -1,0 +1,48 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { overview } from '../../src/runs/freshness';
+import { reportLateObjects } from '../../src/runs/report-late';
+import { closeLater } from '../support/places';
+import { SHOP, startProject } from '../support/project';
+
+const DAY = 86_400_000;
+
+it('names failed and late objects, and tells the webhook of each once', async () => {
+  const notices = [];
+  let refusals = 1;
+  const hook = createServer(async (request, response) => {
+    const notice = await json(request);
+    if (refusals-- <= 0) notices.push(notice);
+    response.writeHead(refusals < 0 ? 200 : 503, { connection: 'close' }).end();
+  });
+  await once(closeLater(hook).listen(0, '127.0.0.1'), 'listening');
+
+  const object = (id, more) => ({ id, source: { table: 't' }, ...more });
+  const objects = [
+    object('nightly'),
+    object('patient', { lateAfter: '9d' }),
+    object('manual', { pipeline: 'manual' }),
+    object('off', { enabled: false }),
+    object('broken', { source: { table: 'missing' }, pipeline: 'manual' }),
+    object('held', { dependsOn: ['broken'], pipeline: 'manual' }),
+  ];
+  const settings = { PENSTOCK_WEBHOOK_URL: `http://127.0.0.1:${hook.address().port}/secret-path` };
+  const project = await startProject({ ...SHOP, pipelines: { default: { cron: '0 2 * * *' } }, objects }, settings);
+  project.sql('CREATE TABLE t AS SELECT 1 AS id');
+  const { runId } = await project.run();
+  await project.host.idle();
+  expect(notices).toMatchObject([
+    { event: 'run.failed', runId, objects: [{ object: 'broken' }], text: expect.stringContaining('missing') },
+  ]);
+
+  const concernsAt = async (now) =>
+    (await overview(project.services, now)).concerns.map(({ object, status }) => `${object} ${status}`);
+  expect(await concernsAt(Date.now())).toEqual(['broken failed', 'held skipped']);
+  expect(await concernsAt(Date.now() + 2 * DAY)).toEqual(['broken failed', 'nightly late', 'held skipped']);
+
+  const app = { ...project.services, log() {} };
+  for (const days of [0, 2, 3]) await reportLateObjects(app, Date.now() + days * DAY);
+  expect(notices.slice(1)).toMatchObject([{ event: 'objects.late', count: 1, objects: [{ object: 'nightly' }] }]);
+  expect(project.logs.join()).not.toContain('secret-path');
+});
