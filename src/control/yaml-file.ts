@@ -1,5 +1,13 @@
-import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
+import { Composer, CST, isMap, isNode, isScalar, Lexer, LineCounter, Parser } from 'yaml';
 import { configError, messageOf } from '../model/failure';
+import { plainValue, type Refuse } from './yaml-value';
+
+const MAX_NESTING = 100;
+const MAX_VALUES = 1_000_000;
+const STARTS_VALUE = new Set<CST.TokenType | null>([
+  ...(['scalar', 'single-quoted-scalar', 'double-quoted-scalar', 'alias'] as const),
+  ...(['flow-map-start', 'flow-seq-start', 'seq-item-ind'] as const),
+]);
 
 export interface YamlFile {
   value: unknown;
@@ -9,28 +17,23 @@ export interface YamlFile {
 
 /** Reads YAML or JSON as editors save it. A number that JavaScript would change, such as 007 or 2^63, stays text. */
 export function readYaml(bytes: Buffer, name: string): YamlFile {
+  const text = decodeText(bytes).replace(/\r\n?/g, '\n');
   const lineCounter = new LineCounter();
-  const document = parseDocument(decodeText(bytes).replace(/\r\n?/g, '\n'), {
-    lineCounter,
-    merge: true,
-    prettyErrors: false,
-  });
   const lineAt = (offset = 0) => lineCounter.linePos(offset).line;
-  const [error] = document.errors;
-  if (error) throw configError('BAD_YAML', `${name}, line ${lineAt(error.pos[0])}: ${error.message}.`);
+  function refuse(offset: number, problem: string): never {
+    throw configError('BAD_YAML', `${name}, line ${lineAt(offset)}: ${problem}.`);
+  }
+  if (hasTooManyValues(text))
+    throw configError('LIMIT_EXCEEDED', `${name} holds more than ${MAX_VALUES} keys and values, which is the limit.`);
 
-  visit(document, {
-    Scalar(_key, scalar) {
-      const { value, source = '' } = scalar;
-      if (
-        typeof value === 'number' &&
-        /^-?\d+(\.\d+)?$/.test(source) &&
-        String(value) !== source.replace(/\.0*$|(\.\d*?)0+$/, '$1')
-      ) {
-        scalar.value = source;
-      }
-    },
-  });
+  // The library's check for repeated keys is quadratic, so `plainValue` makes it.
+  const composer = new Composer({ merge: true, uniqueKeys: false });
+  const [first, second] = composer.compose(shallowTokens(text, lineCounter, refuse), true, text.length);
+  const document = first ?? refuse(0, 'It holds no document');
+  const [error] = document.errors;
+  if (error) refuse(error.pos[0], error.message);
+  if (second) refuse(second.range[0], 'A second document starts here. Remove the --- before it');
+  const value = plainValue(document.contents, refuse);
 
   function lineOf(path: readonly (string | number)[]): number {
     if (path.length === 0) return 1;
@@ -43,13 +46,31 @@ export function readYaml(bytes: Buffer, name: string): YamlFile {
   }
 
   try {
-    // Through JSON, which refuses an alias that contains itself. Aliases may repeat, but not multiply.
-    const json = JSON.stringify(document.toJS({ maxAliasCount: Math.max(100, bytes.length / 4) })) as
-      string | undefined;
-    return { value: json === undefined ? undefined : JSON.parse(json), lineOf };
+    // Through JSON, so that no two places share a value.
+    return { value: JSON.parse(JSON.stringify(value)), lineOf };
   } catch (cause) {
     throw configError('BAD_YAML', `${name}: ${messageOf(cause).split('\n')[0]}.`, cause);
   }
+}
+
+/** Counted before any is parsed, since a parsed value takes several hundred bytes. */
+function hasTooManyValues(text: string): boolean {
+  if (text.length <= MAX_VALUES) return false;
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    if (STARTS_VALUE.has(CST.tokenType(lexeme)) && ++count > MAX_VALUES) return true;
+  }
+  return false;
+}
+
+function* shallowTokens(text: string, lines: LineCounter, refuse: Refuse): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > MAX_NESTING) refuse(parser.offset, `It is nested more than ${MAX_NESTING} deep`);
+  }
+  yield* parser.end();
 }
 
 /** A text file as editors save it: UTF-8, UTF-16 with its mark, or Windows-1252. */
