@@ -1,4 +1,5 @@
-import { type JsonObject } from '../model/json';
+import { messageOf, permanentError } from '../model/failure';
+import { isRecord, type JsonObject } from '../model/json';
 
 export interface Protocol {
   minReaderVersion: number;
@@ -88,11 +89,73 @@ export function decodePath(uri: string): string {
   }
 }
 
+const isText = (value: unknown) => typeof value === 'string';
+const isCount = (value: unknown) => typeof value === 'number';
+const isTexts = (value: unknown) => Array.isArray(value) && value.every(isText);
+const isTextMap = (value: unknown) =>
+  isRecord(value) && Object.values(value).every((one) => one === null || isText(one));
+const ifAny = (check: (value: unknown) => boolean) => (value: unknown) => value === undefined || check(value);
+const isVector = (value: unknown) => isRecord(value) && isText(value.storageType) && isText(value.pathOrInlineDv);
+
+/** The fields that are relied on, by kind of action. */
+const FIELDS = new Map<string, Record<string, (value: unknown) => boolean>>([
+  [
+    'protocol',
+    {
+      minReaderVersion: isCount,
+      minWriterVersion: isCount,
+      readerFeatures: ifAny(isTexts),
+      writerFeatures: ifAny(isTexts),
+    },
+  ],
+  [
+    'metaData',
+    {
+      format: (format) => isRecord(format) && isText(format.provider),
+      schemaString: ifAny(isText),
+      partitionColumns: ifAny(isTexts),
+      configuration: ifAny(isTextMap),
+    },
+  ],
+  [
+    'add',
+    {
+      path: isText,
+      size: isCount,
+      partitionValues: ifAny(isTextMap),
+      stats: ifAny(isText),
+      deletionVector: ifAny(isVector),
+    },
+  ],
+  ['remove', { path: isText, deletionVector: ifAny(isVector) }],
+  ['txn', { appId: isText, version: isCount }],
+  ['domainMetadata', { domain: isText }],
+  ['sidecar', { path: isText }],
+]);
+
 /** Parses one action. Writers spell an absent field as null or leave it out; here it is always left out. */
-export function parseAction(line: string): Action {
-  const present = (record: object) => Object.entries(record).filter(([, value]) => value !== null);
-  const parts = present(JSON.parse(line) as object);
-  return Object.fromEntries(parts.map(([kind, body]) => [kind, Object.fromEntries(present(body as object))]));
+function parseAction(line: string): Action {
+  const kinds = present(JSON.parse(line), 'A line').map(([kind, body]) => {
+    const fields = Object.fromEntries(present(body, `"${kind}"`));
+    const [wrong] = Object.entries(FIELDS.get(kind) ?? {}).find(([name, isValid]) => !isValid(fields[name])) ?? [];
+    if (wrong !== undefined) throw new Error(`"${kind}" has no valid "${wrong}".`);
+    return [kind, fields] as const;
+  });
+  return Object.fromEntries(kinds);
+}
+
+function present(record: unknown, what: string): [string, unknown][] {
+  if (!isRecord(record)) throw new Error(`${what} is not an object.`);
+  return Object.entries(record).filter(([, value]) => value !== null);
+}
+
+/** Parses the lines of a commit or a checkpoint, which `file` names. */
+export function parseActions(lines: readonly string[], file: string): Action[] {
+  try {
+    return lines.filter((line) => line.trim() !== '').map(parseAction);
+  } catch (error) {
+    throw permanentError('DELTA_CORRUPT', `${file} is not a valid commit or checkpoint: ${messageOf(error)}`, error);
+  }
 }
 
 export const actionLines = (actions: readonly Action[]): string =>

@@ -2,7 +2,7 @@ import { readFile, rm, writeFile } from 'node:fs/promises';
 import { quoteName, quoteText } from '../duck/quote';
 import type { Workspace } from '../duck/workspace';
 import type { Store } from '../storage/store';
-import { type Action, actionLines, decodePath, parseAction } from './actions';
+import { type Action, actionLines, decodePath, parseActions } from './actions';
 import { readParquetSql } from './parquet';
 
 const TEXT_MAP = 'MAP(VARCHAR, VARCHAR)';
@@ -21,11 +21,12 @@ const READ_COLUMNS = [...COLUMNS, ['sidecar', 'STRUCT(path VARCHAR)'] as const];
 
 /** The actions in a checkpoint's files, and in the sidecars that they name. `log` is rooted at the log's folder. */
 export async function readCheckpoint(log: Store, work: Workspace, names: readonly string[]): Promise<Action[]> {
+  const read = async (name: string) => parseActions(await readLines(log, work, name), `${log.location}/${name}`);
   const parts: Action[][] = [];
   for (const name of names) {
-    const actions = (await readLines(log, work, name)).map(parseAction);
-    const sidecars = actions.flatMap(({ sidecar }) => (sidecar ? [sidecarName(sidecar.path)] : []));
-    parts.push(actions, await readCheckpoint(log, work, sidecars));
+    const actions = await read(name);
+    parts.push(actions);
+    for (const { sidecar } of actions) if (sidecar) parts.push(await read(sidecarName(sidecar.path)));
   }
   return parts.flat();
 }
@@ -36,7 +37,7 @@ async function readLines(log: Store, work: Workspace, name: string): Promise<str
   const local = work.file('checkpoint');
   try {
     await log.download(name, local);
-    if (name.endsWith('.json')) return (await readFile(local, 'utf8')).split('\n').filter((line) => line.trim());
+    if (name.endsWith('.json')) return (await readFile(local, 'utf8')).split('\n');
     const columns = READ_COLUMNS.map(([key, type]) => ({ key, name: key, type }));
     const rows = await work.rows<{ line: string }>(
       `SELECT to_json(action)::VARCHAR AS line FROM ${readParquetSql([local], columns)} AS action`,

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { Workspace } from '../duck/workspace';
-import { messageOf, permanentError } from '../model/failure';
+import { permanentError } from '../model/failure';
 import type { JsonObject } from '../model/json';
 import type { Store } from '../storage/store';
-import { type Action, actionLines, parseAction } from './actions';
+import { type Action, actionLines, parseActions } from './actions';
 import { readCheckpoint, writeCheckpoint } from './checkpoint';
 import { DELTA_FILES, type FileFormat } from './file-format';
 import {
@@ -79,12 +79,7 @@ export class Log {
 
   async read(version: number): Promise<Action[] | undefined> {
     const lines = (await this.store.read(commitName(version)))?.toString('utf8').split('\n');
-    try {
-      return lines?.filter((line) => line.trim() !== '').map(parseAction);
-    } catch (error) {
-      const file = `${this.store.location}/${commitName(version)}`;
-      throw permanentError('DELTA_CORRUPT', `${file} is not a valid commit: ${messageOf(error)}`, error);
-    }
+    return lines && parseActions(lines, `${this.store.location}/${commitName(version)}`);
   }
 
   /** Applies the commits that came after `snapshot`. */

@@ -4,7 +4,7 @@ import type { Batch } from '../duck/batch';
 import type { Workspace } from '../duck/workspace';
 import { type Column, requireColumn } from '../model/column';
 import type { Condition } from '../model/condition';
-import { codeOf, permanentError, transientError } from '../model/failure';
+import { codeOf, PenstockError, permanentError, transientError } from '../model/failure';
 import type { Store } from '../storage/store';
 import { type DataFile, decodePath, fileKey } from './actions';
 import { addedBy, type Change, fileActions, removedBy } from './change';
@@ -230,6 +230,11 @@ export class DeltaTable {
           'was asked for. Name that format, or another path.',
       );
     }
-    this.shape = currentShape(this.snapshot);
+    try {
+      this.shape = currentShape(this.snapshot);
+    } catch (error) {
+      if (error instanceof PenstockError) throw error;
+      throw permanentError('DELTA_CORRUPT', `The schema in the log of ${this.store.location} is not valid.`, error);
+    }
   }
 }
