@@ -1,3 +1,4 @@
+import { addAbortSignal } from 'node:stream';
 import pLimit from 'p-limit';
 import { DELTA_FILES } from '../../delta/file-format';
 import { listAll } from '../../delta/log-listing';
@@ -71,7 +72,8 @@ export async function copyBinary(
       context.work.signal.throwIfAborted();
       await target.write(
         path.slice(path.startsWith(base) ? base.length : path.lastIndexOf('/') + 1),
-        await from.stream(path),
+        // A copy that has lost its lease must not finish later, over a newer one.
+        addAbortSignal(context.work.signal, await from.stream(path)),
       );
     }),
   );
