@@ -1,11 +1,10 @@
 // The fault simulation. After `npm run build`: node test/faults/simulate.js [--seeds 20] [--from 1] [--trace]
-const assert = require('node:assert/strict');
 const { fork } = require('node:child_process');
 const { once } = require('node:events');
 const { join } = require('node:path');
 const { parseArgs } = require('node:util');
 const { driveAttempts } = require('./simulation/attempts');
-const { lineOf, World } = require('./simulation/world');
+const { World } = require('./simulation/world');
 
 const SCENARIOS = Object.entries({ ...require('./simulation/copies'), ...require('./simulation/histories') });
 /** Seeds that are a multiple of this run on two hosts. It shares no factor with the number of scenarios. */
@@ -26,12 +25,7 @@ async function simulate(seed, world) {
   world.note(`${name} ${scenario.title}`);
   if (seed % HOSTS_EVERY === 0) await require('./simulation/hosts').driveHosts(world, scenario, await storage());
   else await driveAttempts(world, scenario);
-
-  for (const { sink, columns, expected } of scenario.targets()) {
-    const found = await world.lines(sink, columns);
-    const rows = typeof expected === 'function' ? expected(found) : expected;
-    assert.deepEqual(found, rows.map((row) => lineOf(row, columns)).sort());
-  }
+  await world.check(scenario);
 }
 
 /** Prints the trace of each seed that fails, and last a summary in JSON. */

@@ -4,6 +4,7 @@ const assert = require('node:assert/strict');
 const { join } = require('node:path');
 const { checkRow } = require('../../../dist/src/app/inventory');
 const { objectContext } = require('../../../dist/src/app/object-context');
+const { maintainTarget } = require('../../../dist/src/connectors/lake/maintain');
 const { withWorkspace } = require('../../../dist/src/duck/workspace');
 const { kindOf } = require('../../../dist/src/loads/registry');
 const { toFailure } = require('../../../dist/src/model/failure');
@@ -11,49 +12,11 @@ const { isoTime } = require('../../../dist/src/model/time');
 const { afterOutcome } = require('../../../dist/src/runs/transitions');
 const { ItemList } = require('../../../dist/src/state/items');
 const { folderStore } = require('../../../dist/src/storage/folder-store');
-const { disturb, FAULTS, gatedPool, gatedStore } = require('./gates');
+const { Attempt } = require('./attempt');
+const { FAULTS, gatedPool, gatedStore } = require('./gates');
 
-const FATES = [...Object.keys(FAULTS), 'kill', 'kill', 'stall', 'stall', 'stall', 'stall', 'stall', 'stall'];
+const FATES = [...Object.keys(FAULTS), 'landLate', 'kill', 'kill', ...Array(5).fill('stall')];
 const MAX_CLEAN_ATTEMPTS = 20;
-
-/** One try at one step of an item. Its fate strikes at its nth call, or its nth write. */
-class Attempt {
-  constructor(world, name, load) {
-    Object.assign(this, { world, name, load });
-  }
-
-  /** Starts or resumes it. Resolves when it has ended or stalled. */
-  advance(fate) {
-    return new Promise((pause, fail) => {
-      Object.assign(this, { fate, pause, fail });
-      if (this.stall) this.stall.wake();
-      else
-        this.load(this).then(
-          () => this.pause(),
-          (error) => this.fail(error),
-        );
-      this.stall = undefined;
-    });
-  }
-
-  gate = async (about, call) => {
-    const { fate } = this;
-    if (fate && !this.stall && (about.isWrite || !fate.onWrite) && fate.after-- === 0) {
-      this.world.noteFault(fate.kind, `${this.name} at ${about.what}`);
-      if (fate.kind in FAULTS) return disturb(fate.kind, about, call);
-      if (fate.kind === 'kill') this.isDead = true;
-      else this.beginStall();
-    }
-    while (this.stall) await this.stall.over;
-    return this.isDead ? FAULTS.fail() : call();
-  };
-
-  beginStall() {
-    const stall = (this.stall = {});
-    stall.over = new Promise((wake) => (stall.wake = wake));
-    this.pause();
-  }
-}
 
 class Driver {
   /** The items of runs that have not ended. */
@@ -65,15 +28,18 @@ class Driver {
   constructor(world, scenario) {
     const valued = Object.entries(world.connections).map(([name, value]) => [name, { value }]);
     const configuration = { options: { defaults: {} }, connections: Object.fromEntries(valued), pipelines: {} };
-    const [{ id, ...definition }] = scenario.objects;
-    const { spec, error } = checkRow({ id, position: 0, definition }, configuration);
-    assert.equal(error, undefined);
-    Object.assign(this, { world, scenario, configuration, spec });
+    const specs = scenario.objects.map(({ id, ...definition }) => {
+      const { spec, error } = checkRow({ id, position: 0, definition }, configuration);
+      assert.equal(error, undefined);
+      return spec;
+    });
+    Object.assign(this, { world, scenario, configuration, specs });
   }
 
   startRun() {
     const run = { runId: `run${++this.runs}`, asOf: isoTime(Date.UTC(2026, 1, this.runs)) };
-    const list = new ItemList((this.scenario.slices ?? [undefined]).map((slice) => ({ object: this.spec.id, slice })));
+    const slices = this.scenario.slices ?? [undefined];
+    const list = new ItemList(this.specs.flatMap((spec) => slices.map((slice) => ({ spec, slice }))));
     this.open.push(...list.items.map((item) => ({ run, list, item })));
   }
 
@@ -96,11 +62,13 @@ class Driver {
     const step = { ...run, token, slice: planned.slice, split: split && { plan: split.plan, ...share } };
 
     return new Attempt(this.world, `${claim} ${token}`, async (attempt) => {
-      const [outcome, error] = await this.load(step, attempt.gate).then(
+      const [outcome, error] = await this.withLoader(planned.spec, attempt, (loader, context) =>
+        loader.load({ ...context, ...step }),
+      ).then(
         (loaded) => [loaded],
         (thrown) => [undefined, thrown],
       );
-      const failure = error && toFailure(error);
+      const failure = (attempt.failure = error && toFailure(error));
       this.world.note(`${attempt.name}: ${failure?.code ?? `${outcome.kind} ${outcome.rows ?? ''}`}`);
       if (attempt.isDead || item.etag !== claim) return;
       if (outcome) list.absorb([{ key, value: afterOutcome(state, outcome, 0) }]);
@@ -109,20 +77,57 @@ class Driver {
     });
   }
 
-  async load(step, gate) {
-    const { world, spec } = this;
+  /** What an operator may do meanwhile. It may be refused or fail, but must do no harm. */
+  chore() {
+    const [spec] = this.specs;
+    const [{ sink }] = this.scenario.targets();
+    const tidy = async (_loader, { places, work }) =>
+      maintainTarget(await places.store('lake'), sink, work, { targetBytes: 2 ** 20, retainMs: 0 });
+    const reset = (loader, context) => loader.reset(context);
+    const chores = [
+      ...(sink.connection === 'lake' && !sink.format ? [['maintain', tidy]] : []),
+      ...(spec.load.mode === 'incremental' ? [['reset', reset]] : []),
+    ];
+    const [name, action] = this.world.random.pick(chores) ?? [];
+    return (
+      action &&
+      new Attempt(this.world, name, async (attempt) => {
+        const outcome = await this.withLoader(spec, attempt, action).then(
+          () => 'done',
+          (error) => toFailure(error).code,
+        );
+        this.world.note(`${name}: ${outcome}`);
+      })
+    );
+  }
+
+  async withLoader(spec, { gate }, action) {
+    const { world } = this;
     const files = gatedStore(folderStore(join(world.folder, 'app')), gate);
     const services = { pool: gatedPool(world.pool, gate), files, settings: {}, projectFolder: world.folder };
     const loader = await kindOf(spec).loader();
-    const quiet = { progress: () => undefined, warn: () => undefined };
+    const own = { objects: async () => this.specs, progress: () => undefined, warn: () => undefined };
     return withWorkspace((work) =>
-      loader.load({ ...objectContext(services, spec, this.configuration, work), ...step, ...quiet }),
+      action(loader, { ...objectContext(services, spec, this.configuration, work), ...own }),
     );
   }
 
   async advance(attempt, fate) {
     await attempt.advance(fate);
-    if (attempt.stall) this.stalled.push(attempt);
+    this.stalled.push(...attempt.late.splice(0), ...(attempt.stall ? [attempt] : []));
+  }
+
+  /** Lets attempts take turns of a few calls each, until one of them ends. */
+  async race(attempts) {
+    const { random } = this.world;
+    const started = new Set();
+    for (let turn = 0; [...started].every(({ stall }) => stall); turn++) {
+      const attempt = attempts[turn % attempts.length];
+      if (random.chance(0.1)) this.scenario.change();
+      await attempt.advance({ kind: 'takeTurns', after: random.between(0, random.between(1, 12)) });
+      started.add(attempt);
+    }
+    this.stalled.push(...[...started].filter(({ stall }) => stall));
   }
 
   wake(fate) {
@@ -149,12 +154,15 @@ function drawFate(random, odds) {
 async function driveAttempts(world, scenario) {
   const { random } = world;
   const driver = new Driver(world, scenario);
-  const isSplit = Boolean(driver.spec.load.split);
-  for (let moves = random.between(4, 6) + (isSplit ? 4 : 0); moves > 0; moves--) {
+  const attempt = () => driver.attemptAt(random.pick(driver.claimable()));
+  const hasMoreItems = driver.specs.length > 1 || driver.specs[0].load.split;
+  for (let moves = random.between(4, 6) + (hasMoreItems ? 3 : 0); moves > 0; moves--) {
     if (random.chance(0.6)) scenario.change();
-    if (driver.stalled.length > 0 && random.chance(0.3)) await driver.wake(drawFate(random, 0.5));
+    if (driver.stalled.length > 0 && random.chance(0.4)) await driver.wake(drawFate(random, 0.5));
     if (driver.claimable().length === 0 || (driver.open.length < 2 && random.chance(0.15))) driver.startRun();
-    await driver.advance(driver.attemptAt(random.pick(driver.claimable())), drawFate(random, 0.8));
+    const chore = random.chance(0.15) && driver.chore();
+    if (chore || random.chance(0.3)) await driver.race([attempt(), chore || attempt()]);
+    else await driver.advance(attempt(), drawFate(random, 0.8));
   }
 
   // Stalled attempts wake before the last run or after it, when they must change nothing.
@@ -165,4 +173,4 @@ async function driveAttempts(world, scenario) {
   while (driver.stalled.length > 0) await driver.wake();
 }
 
-module.exports = { driveAttempts };
+module.exports = { driveAttempts, Driver };

@@ -6,13 +6,15 @@ const COLUMNS = ['id', 'v', 'at'];
 
 const SINKS = {
   delta: { connection: 'lake', path: 't' },
+  checkpointed: { connection: 'lake', path: 't', properties: { 'delta.checkpointInterval': '1' } },
   partitioned: { connection: 'lake', path: 't', partitionBy: ['at'] },
   parquet: { connection: 'lake', path: 't', format: 'parquet' },
   jsonl: { connection: 'lake', path: 't', format: 'jsonl' },
   oneCsv: { connection: 'lake', path: 'out/t.csv', format: 'csv' },
+  binary: { connection: 'lake', path: 't', format: 'binary' },
   sqlite: { connection: 'mart', table: 't' },
 };
-const ANY_SINK = ['delta', 'delta', 'partitioned', 'parquet', 'jsonl', 'oneCsv', 'sqlite', 'sqlite'];
+const ANY_SINK = ['delta', 'checkpointed', 'partitioned', 'parquet', 'jsonl', 'oneCsv', 'sqlite', 'sqlite'];
 
 /** The source table `t`, and its model. Each value of `v` is used once, so a stale row never passes for a fresh one. */
 function sourceTable(world, atType = 'INTEGER') {
@@ -96,7 +98,7 @@ function setAside(world) {
 
 /** Files that land in a folder, each to be loaded once. */
 function files(world) {
-  const sink = world.random.pick(ANY_SINK);
+  const sink = world.random.pick([...ANY_SINK, 'binary']);
   const rows = [];
   function change() {
     const id = rows.push({ id: rows.length + 1, v: `v${rows.length}`, at: world.random.between(1, 2) });
@@ -109,7 +111,9 @@ function files(world) {
     title: `to ${sink}`,
     objects: [{ id: 't', source, sink: SINKS[sink], load: { mode: 'incremental' } }],
     change,
-    targets: () => [{ sink: SINKS[sink], columns: COLUMNS, expected: rows }],
+    targets: () => [
+      { sink: { ...SINKS[sink], ...(sink === 'binary' && { format: 'csv' }) }, columns: COLUMNS, expected: rows },
+    ],
   };
 }
 

@@ -12,10 +12,10 @@ const FAULTS = {
 };
 
 /** An upload consumes its file, and a database driver never repeats a statement by itself. */
-const canResend = ({ what }) => /^(create|move|remove|swap|change) /.test(what);
+const isResendable = ({ what }) => /^(create|move|remove|swap|change) /.test(what);
 
 /** Applies a fault of `FAULTS` to one call. */
-const disturb = (fault, about, call) => FAULTS[fault === 'resend' && !canResend(about) ? 'loseReply' : fault](call);
+const disturb = (fault, about, call) => FAULTS[fault === 'resend' && !isResendable(about) ? 'loseReply' : fault](call);
 
 function gatedMethods(target, gate, { reads, writes, describe }) {
   const gated = (name) => [
@@ -77,4 +77,4 @@ function gatedPool(pool, gate) {
   };
 }
 
-module.exports = { collect, disturb, FAULTS, gatedPool, gatedStore, gatedTable };
+module.exports = { collect, disturb, FAULTS, gatedPool, gatedStore, gatedTable, isResendable };

@@ -9,6 +9,7 @@ const { OnboardRequest } = require('../../../dist/src/model/flow-request');
 async function flow(world) {
   const { random } = world;
   const type = random.between(1, 2);
+  const layer = random.pick(['bronze', 'silver']);
   const events = [];
   function change() {
     const added = Array.from({ length: 2 }, (_event, at) => ({
@@ -25,12 +26,12 @@ async function flow(world) {
   const lake = (path) => ({ connection: 'lake', path });
   const keyed = () => events.filter(({ id }) => id !== null);
   return {
-    title: `of type ${type}`,
-    objects: await onboard(world, type),
+    title: `to ${layer}, of type ${type}`,
+    objects: await onboard(world, layer, type),
     change,
     targets: () => [
       {
-        sink: lake('bronze/t'),
+        sink: lake(`${layer}/t`),
         columns: type === 1 ? ['id', 'v'] : ['id', 'v', '__START_AT', '__END_AT'],
         expected: replay(keyed()).filter((row) => type === 2 || row.__END_AT === null),
       },
@@ -50,7 +51,8 @@ function replay(events) {
   return rows;
 }
 
-function onboard(world, type) {
+/** The changes are applied in bronze, or else in a silver table that reads it. */
+function onboard(world, layer, type) {
   const item = {
     data_flow_id: 't',
     data_flow_group: 'all',
@@ -59,7 +61,12 @@ function onboard(world, type) {
     bronze_database_dev: 'bronze',
     bronze_table: 't',
     bronze_data_quality_expectations_json_dev: 'rules.json',
-    bronze_cdc_apply_changes: {
+    ...(layer === 'silver' && {
+      silver_database_dev: 'silver',
+      silver_table: 't',
+      silver_transformation_json_dev: 'silver.json',
+    }),
+    [`${layer}_cdc_apply_changes`]: {
       keys: 'id',
       sequence_by: 'seq',
       scd_type: type,
@@ -68,9 +75,14 @@ function onboard(world, type) {
     },
   };
   world.write('flows.json', JSON.stringify([item]));
+  world.write('silver.json', JSON.stringify([{ target_table: 't', select_exp: ['*'] }]));
   world.write('schema.ddl', 'id INT, seq INT, v STRING, op STRING');
   world.write('rules.json', JSON.stringify({ expect_or_drop: { keyed: 'id IS NOT NULL' } }));
-  const request = OnboardRequest.parse({ file: join(world.folder, 'flows.json'), env: 'dev', layer: 'bronze' });
+  const request = OnboardRequest.parse({
+    file: join(world.folder, 'flows.json'),
+    env: 'dev',
+    layer: layer === 'silver' ? 'bronze_silver' : layer,
+  });
   const connections = Object.fromEntries(Object.entries(world.connections).map(([name, value]) => [name, { value }]));
   const context = { pool: world.pool, configuration: { connections }, projectFolder: world.folder, settings: {} };
   return withWorkspace(async (work) => {

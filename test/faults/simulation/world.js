@@ -1,6 +1,7 @@
+const assert = require('node:assert/strict');
 const { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
 const { tmpdir } = require('node:os');
-const { dirname, join } = require('node:path');
+const { dirname, join, resolve } = require('node:path');
 const Database = require('libsql');
 const { openLakeTable } = require('../../../dist/src/connectors/lake');
 const { PlacePool } = require('../../../dist/src/connectors/places');
@@ -47,7 +48,10 @@ class World {
 
   /** Changes the source database. */
   sql(text) {
-    this.shop ??= this.openDatabase('shop');
+    if (!this.shop) {
+      this.shop = new Database(this.pathOf('shop'), { timeout: 10_000 });
+      this.shop.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF');
+    }
     this.shop.exec(`BEGIN; ${text}; COMMIT`);
   }
 
@@ -57,20 +61,27 @@ class World {
     return rows.map((row) => lineOf(row, columns)).sort();
   }
 
+  /** Compares each of a scenario's targets with its model. */
+  async check(scenario) {
+    for (const { sink, columns, expected } of scenario.targets()) {
+      const found = await this.lines(sink, columns);
+      const rows = typeof expected === 'function' ? expected(found) : expected;
+      assert.deepEqual(found, rows.map((row) => lineOf(row, columns)).sort());
+    }
+  }
+
   async close() {
     this.shop?.close();
     await this.pool.close();
     rmSync(this.folder, { recursive: true, force: true });
   }
 
-  openDatabase(name) {
-    const database = new Database(join(this.folder, `${name}.sqlite`), { timeout: 10_000 });
-    database.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF');
-    return database;
+  pathOf(connection) {
+    return resolve(this.folder, this.connections[connection].path);
   }
 
   tableRows({ table }) {
-    const database = new Database(join(this.folder, 'mart.sqlite'), { timeout: 10_000 });
+    const database = new Database(this.pathOf('mart'), { timeout: 10_000 });
     try {
       const exists = database.prepare('SELECT 1 FROM sqlite_master WHERE name = ?').all(table).length > 0;
       return exists ? database.prepare(`SELECT * FROM ${table}`).all() : [];
@@ -80,7 +91,7 @@ class World {
   }
 
   lakeRows(sink) {
-    const lake = folderStore(join(this.folder, 'lake'));
+    const lake = folderStore(this.pathOf('lake'));
     return withWorkspace(async (work) => {
       if (sink.format) return plainRows(lake, sink, work);
       const table = await openLakeTable(lake, sink, work);
@@ -111,4 +122,4 @@ function csvRows([header, ...lines]) {
   return lines.map((line) => Object.fromEntries(line.split(',').map((cell, at) => [names[at], cell || null])));
 }
 
-module.exports = { lineOf, World };
+module.exports = { World };
