@@ -86,7 +86,8 @@ class Driver {
     const reset = (loader, context) => loader.reset(context);
     const chores = [
       ...(sink.connection === 'lake' && !sink.format ? [['maintain', tidy]] : []),
-      ...(spec.load.mode === 'incremental' ? [['reset', reset]] : []),
+      // After a reset the bad rows are set aside again, as the new load's.
+      ...(spec.load.mode === 'incremental' && spec.load.onBadRow === 'fail' ? [['reset', reset]] : []),
     ];
     const [name, action] = this.world.random.pick(chores) ?? [];
     return (
