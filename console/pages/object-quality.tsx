@@ -60,7 +60,9 @@ export function Rejects({ id }: { id: string }) {
               {rows.map((row) => (
                 <tr>
                   {names.map((name) => (
-                    <td class={name === '_error' ? 'error' : row[name] === null ? 'muted' : ''}>{text(row[name])}</td>
+                    <td class={name === '_error' ? 'error message wide' : row[name] === null ? 'muted' : ''}>
+                      {text(row[name])}
+                    </td>
                   ))}
                 </tr>
               ))}

@@ -106,7 +106,9 @@ function Backfill({ selection }: { selection: Selection }) {
                     {plural(count, 'slice')} of <b>{object}</b>, {moment(start)} to {moment(end)}
                   </li>
                 ))}
-                {loads.length === 0 && <li class="muted">Nothing here needs loading.</li>}
+                {loads.length === 0 && (
+                  <li class="muted">Nothing here {leftOut.length > 0 ? 'can load yet' : 'needs loading'}.</li>
+                )}
                 {replaces > 0 && <li class="warning">Replaces {plural(replaces, 'Ready slice')}.</li>}
                 {stale.length > 0 && <li class="warning">Makes {plural(total(stale), 'slice')} downstream stale.</li>}
                 {leftOut.map(({ object, reason }) => (

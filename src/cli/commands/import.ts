@@ -24,7 +24,9 @@ export function addImportCommands(program: Command): void {
     .command('import')
     .description('make a project from what another tool has')
     .command('adf [files...]')
-    .description("write penstock.yaml from Data Factory's control table: its script, an export, or the table itself")
+    .description(
+      "write penstock.yaml from Data Factory's control table, version 1 pipelines or tumbling-window triggers",
+    )
     .option('--database <setting>', 'read live tables, by the connection string in this environment variable')
     .option('--table <name>', 'a live table, MainControlTable by default; may be repeated', repeated)
     .option('--source <name>', 'the connection of rows that name none for their source')
