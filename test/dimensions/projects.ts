@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readObject } from '../../src/app/inventory';
 import { withLoader } from '../../src/app/object-context';
+import { DATE, number, workbook } from '../files/workbook';
 import { outcomes, startProject } from '../support/project';
 import { counted, SITE } from './support';
 
@@ -95,6 +96,31 @@ export function inProjects() {
     expect(project.sql('SELECT Name FROM dim_q')).toEqual([{ Name: 'a' }, { Name: 'b' }]);
     const { checkpoint, columns } = await using('dim_q', (loader, context) => loader.inspect(context));
     expect([checkpoint, columns.length]).toEqual([expect.stringContaining('2024-01-01'), 13]);
+  });
+
+  test('a table comes before an object of its name, and an Excel sheet is a snapshot', async () => {
+    project.sql("CREATE TABLE area (Code TEXT, Name TEXT); INSERT INTO area VALUES ('7', 'from the table')");
+    project.write(
+      'landing/area.xlsx',
+      await workbook({
+        Areas: [
+          ['Code', 'Region', 'Since'],
+          ['A', number(7), number(45351, DATE)],
+        ],
+      }),
+    );
+    const dependencies = [{ ...lookup('area', 'Name'), filter_target_current: false }];
+    const metadata = {
+      target_table: 'dim_area',
+      filepath: 'area.xlsx',
+      dependencies,
+      data_columns: { Name: {}, Since: { type: 'DATE', parse_format: '%d/%m/%Y' } },
+    };
+    await apply(dimension('area', metadata, { sink: { connection: 'shop' } }));
+    await project.load('area');
+    expect(project.sql('SELECT Code, Name, Since FROM dim_area')).toEqual([
+      { Code: 'A', Name: 'from the table', Since: '2024-02-29' },
+    ]);
   });
 
   test('apply refuses a cycle of lookups, and a dimension without a snapshot', async () => {

@@ -58,7 +58,7 @@ function isOrdinary({ spec }: Job, alias: string): string {
 
 async function checkStored({ job, layout, target, stored }: Sides): Promise<void> {
   const from = `(SELECT *, NULL AS line FROM ${stored.table})`;
-  const identities = [layout.keys, [{ id: 'jk', ...layout.joinKey }], [{ id: 'sk', ...layout.surrogateKey }]];
+  const identities = [layout.keys, [{ id: 'jk', ...layout.joinKey }]];
   for (const columns of identities) {
     const [repeat] = (await findRepeat(job, layout, from, columns)) ?? [];
     if (!repeat) continue;

@@ -54,6 +54,11 @@ export function asWriter({ id, dimension, sink, flow }: ObjectSpec): Writer {
 
 const isSame = (a: string | undefined, b: string | undefined) => a?.toLowerCase() === b?.toLowerCase();
 
+function isSameTable(a: SinkSpec | undefined, b: TableSpec): boolean {
+  if (a?.connection !== b.connection) return false;
+  return isSame(a.path, b.path) || (isSame(a.table, b.table) && isSame(a.schema, b.schema));
+}
+
 /** Finds who writes the table that a name means. */
 export class Writers {
   private readonly byName = new Map<string, Writer[]>();
@@ -67,12 +72,7 @@ export class Writers {
 
   /** The writers of exactly this table. */
   of(wanted: TableSpec): Writer[] {
-    return this.named(wanted).filter(({ table }) => {
-      if (table?.connection !== wanted.connection) return false;
-      return (
-        isSame(table.path, wanted.path) || (isSame(table.table, wanted.table) && isSame(table.schema, wanted.schema))
-      );
-    });
+    return this.named(wanted).filter(({ table }) => isSameTable(table, wanted));
   }
 
   /** The best candidates for a lookup by the dimension `from`. More than one means that the name is ambiguous. */
@@ -86,7 +86,9 @@ export class Writers {
       this.byName.get(id.toLowerCase())?.filter((writer) => isSame(writer.id, id)) ?? [],
       byName,
     ];
-    return choices.find((writers) => writers.length > 0) ?? [];
+    // A dimension whose id is the name of a table that it looks up does not mean itself.
+    const isMeant = ({ table }: Writer) => isSameTable(table, wanted) || !isSameTable(table, from);
+    return choices.map((writers) => writers.filter(isMeant)).find((writers) => writers.length > 0) ?? [];
   }
 
   private named({ table, path }: TableSpec): Writer[] {
@@ -94,7 +96,7 @@ export class Writers {
   }
 }
 
-/** The tables to try for a lookup, given those that its writers write. One in the dimension's connection comes first. */
+/** The tables to try for a lookup, given those that its writers write. A table of that very name comes first. */
 export function lookupTables(wanted: TableSpec, written: readonly SinkSpec[]): SinkSpec[] {
   const names = new Set(
     written.map(({ connection, schema, table, path }) => [connection, schema ?? [], table ?? path].flat().join('.')),
@@ -105,5 +107,5 @@ export function lookupTables(wanted: TableSpec, written: readonly SinkSpec[]): S
   }
   const [own] = written;
   if (!own) return [wanted];
-  return own.connection === wanted.connection ? [own] : [wanted, own];
+  return isSameTable(own, wanted) ? [own] : [wanted, own];
 }

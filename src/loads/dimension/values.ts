@@ -42,7 +42,7 @@ function parseTime(text: string, type: string, spec: ColumnSpec, notation: Notat
     return `coalesce(${onlyIf(hasYear, parsed(format))}, ${other})`;
   }
   if (dateOrder === 'mdy' || type === 'TIME') return other;
-  const hasShape = matches(text, `\\s*${DEFAULT_FORMAT.shape}\\s*`);
+  const hasShape = `contains(${text}, '/') AND ${matches(text, `\\s*${DEFAULT_FORMAT.shape}\\s*`)}`;
   return `CASE WHEN ${hasShape} THEN ${parsed(DEFAULT_FORMAT.format)} ELSE ${other} END`;
 }
 
@@ -68,7 +68,10 @@ export function withinDeclared(value: string, { type, maxLength, fractionDigits 
   return fractionDigits === undefined ? value : onlyIf(hasDigits(value, fractionDigits), value);
 }
 
-/** The value as the table's column gives it back, if the column holds it. One that came back changed would get a new version at every load. */
+/**
+ * The value as the table's column gives it back, if the column holds it. One that came back changed would get a new
+ * version at every load.
+ */
 export function withinColumn(value: string, { type, maxLength, native }: Column): string {
   const own = native?.type.toLowerCase() ?? '';
   if (type === 'VARCHAR') {
@@ -82,7 +85,8 @@ export function withinColumn(value: string, { type, maxLength, native }: Column)
   if (!type.startsWith('TIME')) return value;
   if (own === 'smalldatetime') return onlyIf(`microsecond(${value}) = 0`, value);
   // T-SQL's datetime counts in 300ths of a second.
-  const digits = own === 'datetime' ? '2' : /\(([0-5])\)/.exec(own)?.[1];
+  if (own === 'datetime') return onlyIf(`microsecond(${value}) % 10000 IN (0, 3000, 7000)`, value);
+  const digits = /\(([0-5])\)/.exec(own)?.[1];
   return digits === undefined ? value : onlyIf(hasDigits(value, Number(digits)), value);
 }
 

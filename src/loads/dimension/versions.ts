@@ -79,9 +79,10 @@ export async function versionsFor(
 
 /** The new rows with their keys, which count on from the highest in natural-key order. */
 async function numbered({ spec, work }: Job, { keys }: Layout, { highest }: Stored, changes: Changes): Promise<string> {
+  const order = idsOf(keys).join(', ');
   const next = (key: 'surrogate_key' | 'join_numeric_key', base: bigint, where: string) => {
     const ahead = spec.reserved_source_members.map((member) => member[key]).filter((number) => number > base);
-    const count = `(${base} + count(*) FILTER (reserved_sk IS NULL AND ${where}) OVER in_order)`;
+    const count = `(${base} + row_number() OVER (PARTITION BY reserved_sk IS NULL AND ${where} ORDER BY ${order}))`;
     // Each reserved number on the way moves the later ones up by one.
     const skips = ahead.sort((a, b) => a - b).map((number, before) => ` + if(${count} >= ${number - before}, 1, 0)`);
     return count + skips.join('');
@@ -89,6 +90,6 @@ async function numbered({ spec, work }: Job, { keys }: Layout, { highest }: Stor
   const select = `SELECT *, coalesce(reserved_sk, ${next('surrogate_key', highest.sk, 'true')}) AS new_sk,
       coalesce(reserved_jk, jk, ${next('join_numeric_key', highest.jk, `action = 'inserted'`)}) AS new_jk
     FROM ${changes.table} WHERE action = 'inserted' OR (action <> 'deleted' AND reserved_sk IS NULL)
-    WINDOW in_order AS (ORDER BY ${idsOf(keys).join(', ')} ROWS UNBOUNDED PRECEDING) ORDER BY new_sk`;
+    ORDER BY new_sk`;
   return (await keep(work, 'versions', select)).table;
 }
