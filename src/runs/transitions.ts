@@ -22,7 +22,16 @@ export function errorView({ code, message }: ErrorView): ErrorView {
 export function claimed(state: ItemState, lane: number, now: string): ItemState {
   const isNextStep = state.status === 'pending' && state.attempts > 0 && state.retryAt === undefined;
   const attempts = state.attempts + (isNextStep ? 0 : 1);
-  return { ...state, status: 'running', attempts, lane, startedAt: state.startedAt ?? now, retryAt: undefined };
+  const retriedAt = state.retryAt === undefined ? state.retriedAt : now;
+  return {
+    ...state,
+    status: 'running',
+    attempts,
+    lane,
+    startedAt: state.startedAt ?? now,
+    retryAt: undefined,
+    retriedAt,
+  };
 }
 
 export function withWarnings(state: ItemState, added: readonly string[]): ItemState {
