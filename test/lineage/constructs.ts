@@ -186,6 +186,24 @@ export const CONSTRUCTS = {
     ['OPENQUERY', "CREATE VIEW v AS SELECT a FROM OPENQUERY(far, 'x')", '', 'DYNAMIC_SQL'],
   ],
   spark: [
+    [
+      'the fields of an array of structs',
+      `CREATE TABLE t (xs ARRAY<STRUCT<p: INT, q: STRUCT<z: INT>>>); CREATE VIEW v AS SELECT inline(xs) FROM t;
+       CREATE VIEW w AS SELECT x.* FROM t LATERAL VIEW explode(xs) e AS x`,
+      'v.p < t.xs; v.q < t.xs; w.p < t.xs; w.q < t.xs',
+    ],
+    [
+      'the fields that from_json names, through a view',
+      `CREATE VIEW v AS SELECT from_json(body, 'a INT, b MAP<STRING, INT>') AS j FROM t; CREATE VIEW w AS SELECT j.* FROM v;
+       CREATE VIEW x AS SELECT id, sku FROM t LATERAL VIEW inline(from_json(body, 'array<struct<sku:string>>')) i`,
+      'v.j < t.body; w.a < v.j; w.b < v.j; x.id < t.id; x.sku < t.body',
+    ],
+    [
+      "a field's own fields, which are not its struct's",
+      'CREATE TABLE t (s STRUCT<a: STRUCT<b: INT>>); CREATE VIEW v AS SELECT s.* FROM (SELECT s.a AS s FROM t)',
+      '',
+      'UNKNOWN_COLUMNS',
+    ],
     ['a WITH before CREATE', 'WITH c AS (SELECT a FROM t) CREATE TABLE v AS SELECT a FROM c', '', 'SYNTAX'],
     [
       'a time window',

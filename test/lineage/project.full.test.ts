@@ -93,6 +93,52 @@ it('joins the edges of flows to the SQL that reads their tables', async () => {
   ]);
 });
 
+it('joins the edges of a dimension, its renames and its lookups to the SQL that reads it', async () => {
+  const dimension = (name, more) => ({
+    id: `dim_${name}`,
+    source: { connection: 'drop' },
+    sink: { connection: 'shop' },
+    dimension: {
+      target_table: `dim_${name}`,
+      filepath: `${name}.csv`,
+      surrogate_key: 'Sk',
+      join_numeric_key: 'Id',
+      ...more,
+    },
+  });
+  const p = await startProject({
+    connections: { ...SHOP.connections, drop: { type: 'folder', path: 'landing' } },
+    objects: [
+      dimension('region', { natural_key_cols: ['Region_Cd'], data_columns: { Title: { type: 'NVARCHAR(20)' } } }),
+      dimension('site', {
+        natural_key_cols: ['Site_Cd'],
+        column_renames: { code: 'Site_Cd' },
+        data_columns: { Region: { type: 'NVARCHAR(20)' } },
+        dependencies: [
+          { table: 'dim_region', on: [{ source: 'Region_Cd', target: 'Region_Cd' }], select: { Title: 'Region' } },
+        ],
+      }),
+      { id: 'scan', sink: { connection: 'lake' }, lineage: { path: 'v.sql', dialect: 'tsql' } },
+    ],
+  });
+  p.write('landing/region.csv', 'Region_Cd,Title\nN,North\n');
+  p.write('landing/site.csv', 'code,Region_Cd\nA,N\n');
+  p.write('v.sql', 'CREATE VIEW gold.site AS SELECT * FROM dim_site');
+  for (const id of ['dim_region', 'dim_site', 'scan']) await p.load(id);
+  const upstream = async (column) => pairs((await p.api.get(['lineage', 'trace'], { column })).upstream).sort();
+  expect(await upstream('gold.site.site_cd')).toEqual([
+    'dim_site.site_cd > gold.site.site_cd',
+    'drop.site.csv.code > dim_site.site_cd',
+  ]);
+  expect(await upstream('gold.site.region')).toEqual([
+    'dim_region.title > dim_site.region',
+    'dim_site.region > gold.site.region',
+    'drop.region.csv.title > dim_region.title',
+    'drop.site.csv.region_cd > dim_site.region',
+  ]);
+  expect((await p.api.get(['lineage', 'problems'])).problems).toEqual([]);
+});
+
 it("scans GitHub against a warehouse's own tables, loads Neo4j, and compares two refs", async () => {
   const repository = gitRepository();
   const views = 'CREATE VIEW b AS SELECT name FROM a; CREATE VIEW a AS SELECT';

@@ -3,6 +3,7 @@ import type { Alter, ColumnDefinition, Path, Statement } from '../../sql/parse/s
 import { append, type Location, type Table, tableKey } from '../lineage';
 import type { Tables } from './scope';
 import { type Shape, tableRest } from './shape';
+import { withFields } from './struct';
 import { origin } from './value';
 
 /** A statement with its place in the scan. */
@@ -86,7 +87,6 @@ export class Catalog {
         const { columns, isOpen } = this.schemaOf(path.join('.'), reader);
         return isOpen ? undefined : columns.filter(({ isAutomatic }) => !isAutomatic).map(({ name }) => name);
       },
-      fieldsOf: ({ table, column }) => this.schemaOf(table, reader).columns.find(({ name }) => name === column)?.fields,
     };
   }
 
@@ -121,6 +121,6 @@ function applyAlteration(schema: Schema, { add, drop, rename }: Alter): Schema {
 }
 
 function shapeOf(table: string, { columns, isOpen }: Schema): Shape {
-  const fields = columns.map(({ name }) => ({ name, value: origin(table, name) }));
-  return isOpen ? [tableRest(table), ...fields] : fields;
+  const known = columns.map(({ name, fields }) => ({ name, value: withFields(origin(table, name), fields) }));
+  return isOpen ? [tableRest(table), ...known] : known;
 }

@@ -2,13 +2,15 @@ import { words } from '../../sql/parse/keywords';
 import type { Call, Expression } from '../../sql/parse/syntax';
 import { resolveQuery } from './query';
 import { findNearest, findSource, resolveColumn, type Scope, valueOfAll } from './scope';
-import { expandColumns, expandStar } from './star';
+import { expandColumns, expandStar, textOf } from './star';
+import { fieldsInSchema, withFields } from './struct';
 import { doubt, merge, through, type Value } from './value';
 
 const AGGREGATES = words(`sum avg mean min max count count_big count_if approx_count_distinct median mode stddev stdev
   stdevp stddev_pop stddev_samp var varp variance var_pop var_samp string_agg listagg group_concat array_agg list
   collect_list collect_set any_value first last min_by max_by arg_min arg_max bool_and bool_or corr percentile
   percentile_approx percentile_cont percentile_disc quantile_cont quantile_disc`);
+const READS_BY_SCHEMA = words('from_json from_csv from_xml');
 const COUNTS = words('count count_big');
 /** The methods of T-SQL's XML, hierarchyid and spatial types. Any other qualifier of a call is a schema. */
 const TSQL_METHOD =
@@ -70,7 +72,8 @@ function resolveCall(scope: Scope, call: Call): Value {
   }
   const inputs = resolveAll(scope, args);
   const role = AGGREGATES.has(name) ? 'aggregation' : 'transformation';
-  return through(role, merge([resolveReceiver(scope, call, inputs), inputs]));
+  const value = through(role, merge([resolveReceiver(scope, call, inputs), inputs]));
+  return READS_BY_SCHEMA.has(name) ? withFields(value, fieldsInSchema(textOf(args[1]))) : value;
 }
 
 /** The column that a method is called on, if the call's qualifier is not a schema. */

@@ -4,6 +4,7 @@ import { resolveAll, resolveReceiver } from './expression';
 import type { Scope } from './scope';
 import { type Shape, tableRest, unknownColumns } from './shape';
 import { textOf } from './star';
+import { fieldsOf, withFields } from './struct';
 import { merge, origin, through, type Value } from './value';
 
 /** The columns of built-in table functions when no alias names them. A `?` marks one that only some calls have. */
@@ -30,6 +31,8 @@ const COLUMNS: Record<Dialect, ReadonlyMap<string, string>> = {
   ),
 };
 const SPARK_GENERATOR = /^(?:(?:explode|posexplode|inline)(?:_outer)?|stack|json_tuple)$/;
+const GIVES_ELEMENTS = /^(?:(?:pos)?explode(?:_outer)?|unnest)$/;
+const GIVES_FIELDS = /^inline(?:_outer)?$/;
 const FILE_READER = /^(?:read_\w+|\w+_scan|cloud_files)$/;
 
 /** The columns of one of Spark's generators in a select list. Undefined for any other call. */
@@ -42,9 +45,10 @@ export function resolveGenerator(scope: Scope, call: Call, names: readonly strin
 export function resolveTableFunction(scope: Scope, call: Call, names: readonly string[]): Shape {
   if (call.name === 'stack' && scope.dialect === 'spark') return resolveStack(scope, call, names);
   const inputs = resolveAll(scope, call.args);
-  const value = through('transformation', merge([resolveReceiver(scope, call, inputs), inputs]));
+  const whole = through('transformation', merge([resolveReceiver(scope, call, inputs), inputs]));
+  const value = GIVES_ELEMENTS.test(call.name) ? withFields(whole, fieldsOf(inputs)) : whole;
   if (names.length > 0) return names.map((name) => ({ name, value }));
-  const known = builtInColumns(scope.dialect, call);
+  const known = GIVES_FIELDS.test(call.name) ? fieldsOf(inputs) : builtInColumns(scope.dialect, call);
   return known?.map((name) => fieldOf(name, value)) ?? [{ of: `${call.name}()`, find: () => value }];
 }
 

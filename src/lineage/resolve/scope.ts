@@ -1,6 +1,5 @@
 import type { Dialect } from '../../model/lineage';
 import { endsWith, type Expression, type Path } from '../../sql/parse/syntax';
-import type { ColumnName } from '../lineage';
 import {
   type Field,
   find,
@@ -33,8 +32,6 @@ export interface Tables {
   isDefined(table: Path): boolean;
   /** The columns that an INSERT without a list fills, in order, if they are known. */
   insertable(table: Path): string[] | undefined;
-  /** The fields of a column that is declared as a struct. */
-  fieldsOf(column: ColumnName): string[] | undefined;
 }
 
 /** All that a name can mean at one place in a statement. */

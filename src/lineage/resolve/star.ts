@@ -2,7 +2,8 @@ import { type Call, childrenOf, type Expression, type Path, type Star } from '..
 import { resolveExpression } from './expression';
 import { findSource, resolveColumn, type Scope } from './scope';
 import { type Field, find, isField, isRest, missing, restWithout, type Shape, unknownColumns, without } from './shape';
-import { isDoubt, stamp, through, type Value } from './value';
+import { fieldsOf } from './struct';
+import { stamp, through, type Value } from './value';
 
 /** The columns that a star stands for. */
 export function expandStar(scope: Scope, star: Star): Shape {
@@ -26,11 +27,9 @@ function columnsOf(scope: Scope, qualifier: Path): Shape {
   const source = findSource(scope, qualifier);
   if (source) return source.shape;
   // The fields of a struct, which all come from its column.
-  const value = through('transformation', resolveColumn(scope, qualifier));
-  const [only] = value;
-  const isColumn = value.length === 1 && only && !isDoubt(only) && only.column === qualifier.at(-1);
-  const fields = isColumn ? scope.tables.fieldsOf(only) : undefined;
-  return fields?.map((name) => ({ name, value })) ?? [{ of: qualifier.join('.'), find: () => value }];
+  const struct = resolveColumn(scope, qualifier);
+  const value = through('transformation', struct);
+  return fieldsOf(struct)?.map((name) => ({ name, value })) ?? [{ of: qualifier.join('.'), find: () => value }];
 }
 
 function exclude(scope: Scope, shape: Shape, path: Path): Shape {

@@ -7,6 +7,7 @@ import { resolveQuery, TooManyColumns } from './query';
 import { resolveRelation } from './relation';
 import { type Scope, topScope, within } from './scope';
 import { type Field, find, isRest, missing, numberRepeats, rename, tableRest } from './shape';
+import { fieldsOf } from './struct';
 import { byName, pairColumns, type Written } from './targets';
 import { doubt, isDoubt, stamp, type Value } from './value';
 
@@ -43,9 +44,11 @@ function create(scope: Scope, { query, columns }: Create, findings: Findings): S
   const shape = rename(resolveQuery(scope, query), columns);
   const written = byName(scope.dialect === 'duckdb' ? numberRepeats(shape) : shape);
   findings.addAll(written);
-  const names = written.fields.flatMap(({ name }) => name ?? []);
-  const isOpen = shape.some(isRest) || names.length < written.fields.length;
-  return { columns: [...new Set(names)].map((name) => ({ name })), isOpen };
+  const named = written.fields.flatMap(({ name, value }) =>
+    name === undefined ? [] : { name, fields: fieldsOf(value) },
+  );
+  const isOpen = shape.some(isRest) || named.length < written.fields.length;
+  return { columns: distinctBy(named, ({ name }) => name), isOpen };
 }
 
 function write(scope: Scope, statement: Write, findings: Findings): void {

@@ -6,6 +6,8 @@ import { type ColumnName, isIndirectRole, type ProblemCode } from '../lineage';
 export interface Origin extends ColumnName {
   role: Role;
   step?: Item;
+  /** Set while the value is a struct, or an array of structs, whose fields are known. */
+  fields?: string[];
 }
 
 /** Something that could not be resolved. It becomes a problem only if it reaches a column that is written. */
@@ -42,9 +44,10 @@ export function merge(values: readonly Value[]): Value {
 
 /** The value after it has passed through something of this role. */
 export function through(role: Role, value: Value): Value {
-  return value.map((part) =>
-    isDoubt(part) || ROLES.indexOf(part.role) >= ROLES.indexOf(role) ? part : { ...part, role },
-  );
+  return value.map((part) => {
+    if (isDoubt(part)) return part;
+    return { ...part, role: ROLES.indexOf(part.role) >= ROLES.indexOf(role) ? part.role : role, fields: undefined };
+  });
 }
 
 /** Marks a value with the item that gave it. An item that only passes on a computed value leaves that one's mark. */

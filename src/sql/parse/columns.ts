@@ -2,7 +2,7 @@ import type { Cursor } from './cursor';
 import { TSQL_STATEMENT_STARTS } from './keywords';
 import { readValue } from './select-list';
 import type { ColumnDefinition } from './syntax';
-import { readStructFields, skipType } from './types';
+import { readStructFields, skipType, startsStruct } from './types';
 
 /** A bracketed list of columns and constraints. With `typedOnly`, names without a type are left out. */
 export function readColumns(c: Cursor, typedOnly = false): ColumnDefinition[] {
@@ -29,7 +29,7 @@ export function readColumn(c: Cursor, isLeftOut = false): ColumnDefinition[] {
   }
   const column: ColumnDefinition = { name: c.name() };
   if (c.isTsql && ['rowversion', 'timestamp'].includes(c.peek().value)) column.isAutomatic = true;
-  if (c.is('struct')) column.fields = readStructFields(c);
+  if (startsStruct(c)) column.fields = readStructFields(c);
   else if (c.isName() && !c.isAny('as', 'generated', 'comment')) skipType(c);
   for (;;) {
     c.skipUntil(() => c.isAny('as', 'identity', 'hidden') || ends());

@@ -81,7 +81,7 @@ function readLateralView(c: Cursor): Relation {
 }
 
 /** One table, subquery or function, with its alias and any pivots. */
-export function readRelation(c: Cursor): Relation {
+function readRelation(c: Cursor): Relation {
   const prefix = c.dialect === 'duckdb' ? readPrefixAlias(c) : undefined;
   const base = readBase(c);
   return readPivoted(c, prefix === undefined ? readAliasOf(c, base) : aliased(base, prefix));

@@ -15,19 +15,30 @@ export function skipType(c: Cursor): void {
   }
 }
 
-/** Reads `STRUCT<a: INT>` or `STRUCT(a INT)`, and gives the names of its fields. */
+export const startsStruct = (c: Cursor): boolean => c.is('struct') || c.is('array', '<', 'struct');
+
+/** Reads `STRUCT<a: INT>`, `STRUCT(a INT)` or `ARRAY<STRUCT<a: INT>>`, and gives the names of the fields. */
 export function readStructFields(c: Cursor): string[] {
+  const isArray = c.take('array', '<');
   c.expect('struct');
   const closer = c.takeAny('<', '(') === '<' ? '>' : ')';
-  const names = c.list(() => {
+  const names = readFields(c, closer);
+  c.expect(closer);
+  if (isArray) c.expect('>');
+  return names;
+}
+
+/** Like `readStructFields`, for a schema in a string, which may also be a bare `a INT, b STRING`. */
+export const readSchemaFields = (c: Cursor): string[] => (startsStruct(c) ? readStructFields(c) : readFields(c, '>'));
+
+function readFields(c: Cursor, closer: string): string[] {
+  return c.list(() => {
     const name = c.name();
     c.take(':');
     skipType(c);
     c.skipUntil(() => c.isAny(',', closer));
     return name;
   });
-  c.expect(closer);
-  return names;
 }
 
 /** Passes over `DAY` or `DAY TO SECOND`. */
