@@ -59,6 +59,17 @@ export function sqliteSourceTests() {
     expect(await readText(source({ table: 't', types: { V: 'varchar' } }))).toEqual([[text]]);
   });
 
+  test('empty text is NULL in a column of numbers or dates, and meets no bound on a date', async () => {
+    const { source } = sqlite(`CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER, at DATETIME, b BOOLEAN, s TEXT);
+      INSERT INTO t VALUES (1, 5, '2024-03-01', 1, 'a'), (2, '', '', '', '')`);
+    expect((await readText(source()))[1]).toEqual(['2', null, null, null, '']);
+    expect(await idsWhere(source(), 'at', '>=', '2024-01-01')).toEqual([1]);
+    expect(await source().count([{ of: ['at'], is: 'null' }])).toBe(1);
+    await expect(idsWhere(source(), 'n', '<', await source().bound('max', ['n']))).rejects.toThrow('"n"');
+    const required = sqlite("CREATE TABLE t (n INTEGER NOT NULL); INSERT INTO t VALUES ('')");
+    await expect(readText(required.source())).rejects.toThrow('The column "n" holds ""');
+  });
+
   test('text that is not UTF-8 fails with advice, and a UTF-16 database is read', async () => {
     const { source } = sqlite("CREATE TABLE t (v TEXT); INSERT INTO t VALUES (CAST(x'e9' AS TEXT))");
     await expect(readText(source())).rejects.toMatchObject(failure('permanent', 'BAD_VALUE', 'not UTF-8'));

@@ -13,10 +13,15 @@ export interface OperandSql {
 export function operandSql(dialect: Dialect, of: Operand, columns: readonly Column[]): OperandSql {
   const used = of.map((name) => requireColumn(columns, name, 'A condition'));
   const greatest = (parts: string[]) => (parts.length === 1 ? parts.join() : dialect.greatest(parts));
-  const stored = (column: Column) => dialect.quoteName(column.name);
+  const stored = (column: Column) => {
+    const name = dialect.quoteName(column.name);
+    return dialect.stored?.(column, name) ?? name;
+  };
   return {
     column: used.find((column) => column.type !== 'DATE') ?? requireColumn(columns, of[0] ?? '', 'A condition'),
-    comparable: greatest(used.map((column) => dialect.comparable?.(column, stored(column)) ?? stored(column))),
+    comparable: greatest(
+      used.map((column) => dialect.comparable?.(column, dialect.quoteName(column.name)) ?? stored(column)),
+    ),
     stored: greatest(used.map(stored)),
   };
 }

@@ -37,6 +37,8 @@ export interface ReadDialect {
   selectItem(column: Column, expression: string): string;
   /** Whether `source.wholeTimes` reads this column as text, because its DuckDB type cannot hold it whole. */
   needsText?(column: Column): boolean;
+  /** The column as conditions see it, where some stored value stands for NULL. */
+  stored?(column: Column, name: string): string;
   /** The expression as it must be ordered and compared, where that is not the expression itself. */
   comparable?(column: Column, expression: string): string;
   /** The least or greatest of a comparable expression over all rows, as exact text that `compare` takes back. */

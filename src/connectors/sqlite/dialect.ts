@@ -5,7 +5,7 @@ import { bound, type Sql, sql } from '../database/sql';
 import { greatestIgnoringNull, standardSql } from '../database/standard-sql';
 import { isNumberType, roundingReason, roundingScale } from '../database/type-kinds';
 import { anyAsMoment, textAsMoment } from './moments';
-import { declaredTypeFor, duckTypeOf, keepsText, SQLITE } from './types';
+import { blankIsNull, declaredTypeFor, duckTypeOf, keepsText, SQLITE } from './types';
 
 /** The attached file that holds staging tables. */
 export const STAGING_SCHEMA = 'penstock_staging';
@@ -60,6 +60,8 @@ export const sqliteDialect: Dialect = {
 
   // The driver converts values itself, around the whole SELECT.
   selectItem: (_column, expression) => expression,
+  // Numbers are left bare, so that their index is used. Empty text is then their greatest, and is refused as a bound.
+  stored: (column, name) => (isTemporalType(column.type) && blankIsNull(column) ? `nullif(${name}, '')` : name),
   comparable,
   compare,
   boundText,

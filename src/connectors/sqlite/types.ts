@@ -30,6 +30,9 @@ export function duckTypeOf(declared: string): string | undefined {
 /** SQLite turns text into a number in any column whose type does not contain one of these. */
 export const keepsText = (declared: string): boolean => !/INT/i.test(declared) && /CHAR|CLOB|TEXT/i.test(declared);
 
+/** SQLite's own `.import` stores a missing number or date as empty text. */
+export const blankIsNull = ({ type, nullable }: Column): boolean => nullable && type !== 'VARCHAR' && type !== 'BLOB';
+
 export function declaredTypeFor({ type, native }: Column): string {
   const decimal = decimalOf(type === 'UBIGINT' ? 'DECIMAL(20,0)' : type.endsWith('HUGEINT') ? 'DECIMAL(38,0)' : type);
   if (decimal) {

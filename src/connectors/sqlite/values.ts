@@ -4,6 +4,7 @@ import { type Column, decimalOf, isTemporalType } from '../../model/column';
 import type { Json } from '../../model/json';
 import { isFloatType, isNestedType, scaleOf } from '../database/type-kinds';
 import { numberAsMoment } from './moments';
+import { blankIsNull } from './types';
 
 /** A REAL in as few digits as give it back. */
 const shortest = (
@@ -22,10 +23,12 @@ function realAs(type: string, value: string): string {
 }
 
 /** A value of any storage class as one CSV field. Building the row in SQLite is faster than fetching each value. */
-export function csvField({ type }: Column, value: string): string {
+export function csvField(column: Column, value: string): string {
+  const { type } = column;
   if (type === 'BLOB') return `CASE WHEN ${value} IS NULL THEN '' ELSE '"' || hex(${value}) || '"' END`;
   const moment = `coalesce(${numberAsMoment(value)}, ${value})`;
-  return `CASE typeof(${value}) WHEN 'text' THEN '"' || replace(${value}, '"', '""') || '"'
+  const quoted = `'"' || replace(${value}, '"', '""') || '"'`;
+  return `CASE typeof(${value}) WHEN 'text' THEN ${blankIsNull(column) ? `iif(${value} = '', '', ${quoted})` : quoted}
     WHEN 'integer' THEN ${isTemporalType(type) ? moment : value} WHEN 'null' THEN ''
     WHEN 'real' THEN ${isTemporalType(type) ? moment : realAs(type, value)}
     ELSE '\\x' || lower(hex(${value})) END`;
