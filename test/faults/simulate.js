@@ -1,4 +1,5 @@
-// The fault simulation. After `npm run build`: node test/faults/simulate.js [--seeds 20] [--from 1] [--trace]
+// The fault simulation. After `npm run build`: node test/faults/simulate.js [--seeds 20] [--from 1] [--step 1] [--trace]
+// A seed's scenario is its remainder by their number, so `--step 9` keeps to one.
 const { fork } = require('node:child_process');
 const { once } = require('node:events');
 const { join } = require('node:path');
@@ -33,11 +34,12 @@ async function main() {
   const options = {
     seeds: { type: 'string', default: '20' },
     from: { type: 'string', default: '1' },
+    step: { type: 'string', default: '1' },
     trace: { type: 'boolean' },
   };
   const { values } = parseArgs({ options });
   const summary = { seeds: Number(values.seeds), failed: [], faults: {} };
-  for (let seed = Number(values.from), left = summary.seeds; left > 0; seed++, left--) {
+  for (let seed = Number(values.from), left = summary.seeds; left > 0; seed += Number(values.step), left--) {
     const world = new World(seed);
     const error = await simulate(seed, world).catch((thrown) => thrown);
     if (error) summary.failed.push(seed);

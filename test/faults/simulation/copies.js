@@ -77,11 +77,11 @@ function upsert(world, options) {
 const ranges = (world) => world.random.pick([full, ties, upsert])(world, { isSplit: true });
 
 /** An incremental copy that sets bad rows aside, in a second table that is committed apart from the first. */
-function setAside(world) {
-  const sink = world.random.pick(['delta', 'sqlite']);
+function setAside(world, { sink = world.random.pick(['delta', 'sqlite']), isSplit = world.random.chance(0.5) } = {}) {
   const load = { mode: 'incremental', watermark: 'at', mapping: { v: { type: 'INTEGER' } }, onBadRow: 'setAside' };
   const edit = (table, stamp) => table.put({ at: stamp(), isBad: world.random.chance(0.6) });
-  const copy = tableCopy(world, load, edit, { sink });
+  const copy = tableCopy(world, load, edit, { sink, isSplit });
+  for (const at of [0, 0]) copy.table.put({ at, isBad: true });
   const rows = (isBad) => copy.table.rows().filter(({ v }) => v.startsWith('bad') === isBad);
   return {
     ...copy,
