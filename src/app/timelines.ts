@@ -1,5 +1,3 @@
-import type { Services } from './app';
-import { readInventory } from './inventory';
 import type { Configuration } from '../control/catalog';
 import { configError, notFoundError } from '../model/failure';
 import { didYouMean } from '../model/nearest';
@@ -9,6 +7,9 @@ import { whyIdle } from '../plan/slices/notices';
 import { sizeOf } from '../plan/slices/spans';
 import type { Moment } from '../plan/slices/status';
 import { type Timeline, type Timelines, timelinesOf } from '../plan/slices/timeline';
+import { dropLapsedLeases } from '../state/board';
+import type { Services } from './app';
+import { readInventory } from './inventory';
 
 /** The sliced objects of an inventory, with their stored states. */
 export async function readTimelines(
@@ -30,6 +31,7 @@ export async function readSlices(services: Services, asOf?: string) {
   ]);
   const timelines = await readTimelines(services, inventory, configuration, now);
   // A slice is in progress only while an unfinished run has a lease on it, and a dead process's leases lapse.
+  dropLapsedLeases(board, Date.now());
   const leases = board.leases.filter(({ runId }) => runId in board.runs);
   const busy = [...leases, ...Object.values(board.runs).flatMap(({ holds }) => holds)];
   const moment: Moment = { now, loading: (id) => busy.flatMap(({ object, slice }) => (object === id && slice) || []) };

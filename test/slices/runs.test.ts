@@ -1,3 +1,5 @@
+import { join } from 'node:path';
+import { readProjectFile } from '../../src/client/project-file';
 import { finishRun } from '../../src/runs/finish-run';
 import { ItemQueue } from '../../src/runs/item-queue';
 import { freezePlan, readControlPage } from '../../src/runs/planning';
@@ -274,4 +276,15 @@ it('runs a one-time pipeline once', async () => {
   expect(runs.flat().sort()).toEqual(['hourly 01-31T00 succeeded', 'plain undefined succeeded']);
   expect(await p.query('SELECT count(*)::INTEGER AS n FROM hourly')).toEqual([{ n: 2 }]);
   expect(await fire(p, Date.parse(LATER) + 60_000)).toEqual([]);
+});
+
+it("plans the example's whole chain, and lists its slices on the command line", async () => {
+  const p = await startSliced(await readProjectFile(join(__dirname, '../../examples/slices')));
+  const { items, warnings } = await p.api.post(['plan']);
+  expect([items.length, items.at(-1).waitsFor, warnings]).toEqual([51, ['daily'], []]);
+  const { json } = await p.cli('slices', 'daily', '--as-of', '2026-01-31T12:00:00Z', '--json');
+  expect(json.map(({ due, substate }) => `${due} ${substate}`)).toEqual([
+    '2026-01-31T00:00:00.000Z DatasetDependencies',
+    '2026-02-01T00:00:00.000Z ScheduleTime',
+  ]);
 });
