@@ -67,7 +67,7 @@ export function useRemote<T>(key: string, load: () => Promise<T>, pollMs?: (data
       if (turn !== latest) return;
       setState({ key, ...outcome });
       const wait = data && pollMs?.(data);
-      if (wait && !document.hidden) timer = setTimeout(again, wait);
+      if (wait && !document.hidden) timer = window.setTimeout(again, wait);
     }
     const again = () => void read();
     const onShown = () => pollMs && !document.hidden && again();

@@ -20,7 +20,7 @@ export function ChangesPage({ query: { after } }: Pick<Place, 'query'>) {
                   <tr>
                     <td>{moment(at)}</td>
                     <td>{by}</td>
-                    <td class="message wide">{action}</td>
+                    <td class="message rest">{action}</td>
                   </tr>
                 ))}
               </Table>

@@ -82,7 +82,7 @@ export function Search({ label }: { label: string }) {
   useEffect(() => () => clearTimeout(timer.current), []);
   function onInput({ target }: Event): void {
     clearTimeout(timer.current);
-    timer.current = setTimeout(
+    timer.current = window.setTimeout(
       () => setQuery({ search: (target as HTMLInputElement).value, after: undefined }),
       TYPING_PAUSE_MS,
     );

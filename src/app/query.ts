@@ -77,7 +77,7 @@ async function select(work: Workspace, sql: string): Promise<Row[]> {
       throw configError('BAD_QUERY', 'A query must be one SELECT statement.');
     return statement.streamAndReadUntil(MAX_QUERY_ROWS + 1);
   });
-  if (reader.currentRowCount <= MAX_QUERY_ROWS) return reader.convertRowObjects(exactJson) as Row[];
+  if (reader.currentRowCount <= MAX_QUERY_ROWS) return reader.convertRowObjects(exactJson);
   throw configError('LIMIT_EXCEEDED', `The result has more than ${MAX_QUERY_ROWS} rows. Add a LIMIT or a filter.`);
 }
 

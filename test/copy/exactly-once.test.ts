@@ -89,7 +89,10 @@ describe.each([
     let stale;
     aroundSink(
       'commit',
-      once((commit) => (isStalled = true) && overtaken.then(commit)),
+      once((commit) => {
+        isStalled = true;
+        return overtaken.then(commit);
+      }),
     );
     aroundLoads(async (context, load) => {
       stale = withWorkspace((work) => load({ ...context, work, token: 'stale' }));

@@ -19,8 +19,7 @@ import { describeWith, findProgram } from '../support/tools';
 jest.setTimeout(600_000);
 
 const NOT_SOURCE = /^(\.git|\.cache|node_modules|dist|test)$|\.(zip|tgz)$/;
-const HEAVY =
-  /node_modules.(@duckdb|@polyglot-sql|@azure.identity|libsql|pg|mssql|tedious|mysql2|kafkajs|neo4j-driver)\b/;
+const HEAVY = /node_modules.(@duckdb|@azure.identity|libsql|pg|mssql|tedious|mysql2|kafkajs|neo4j-driver)\b/;
 const PROJECT = { ...SHOP, objects: [{ id: 'item', source: { table: 'item' } }] };
 const NPM_SETTINGS = { npm_config_prefer_offline: 'true', npm_config_audit: 'false', npm_config_fund: 'false' };
 

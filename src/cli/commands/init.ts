@@ -10,7 +10,7 @@ export function addInitCommand(program: Command): void {
       action(async (cli, dir: string | undefined, { deploy }: { deploy?: boolean }) => {
         const folder = dir ?? cli.options.project;
         const written = await (await import('../new-project')).createProject(folder);
-        if (deploy) written.push(...(await (await import('../deploy/deploy-files')).addDeployFiles(folder)).written);
+        if (deploy) written.push(...(await import('../deploy/deploy-files')).addDeployFiles(folder).written);
         const next = `Next: penstock run${folder === '.' ? '' : ` --project ${folder}`}`;
         cli.print({ written }, () => [...written.map((file) => `Wrote ${file}`), next].join('\n'));
       }),

@@ -45,7 +45,7 @@ export const copyLoader: Loader = {
       const inputs =
         expression === undefined
           ? [copied ?? []].flat()
-          : await (await import('../../lineage/columns-in')).columnsIn(expression, 'duckdb', names);
+          : (await import('../../lineage/columns-in')).columnsIn(expression, 'duckdb', names);
       const target = { place: sink, column: column.name };
       edges.push(...inputs.map((name) => ({ source: { place: source, column: name }, target, expression })));
     }
