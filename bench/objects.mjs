@@ -3,6 +3,14 @@ import { join } from 'node:path';
 import Database from 'libsql';
 import { measureRuns, withFolder } from './support/measure.mjs';
 
+const VIEWS = [
+  ["the console's overview, first read", 'overview'],
+  ['the overview again', 'overview'],
+  ['a search of objects', 'objects?limit=100&search=77'],
+  ["a page of a run's items", 'runs/{run}?limit=200'],
+  ["a run's failed items", 'runs/{run}?limit=200&status=failed'],
+];
+
 export function run({ scale }) {
   return withFolder(async (folder) => {
     const path = join(folder, 'source.sqlite');
@@ -13,8 +21,12 @@ export function run({ scale }) {
         defaults: { source: { connection: 'db', table: 't' }, sink: { connection: 'lake' } },
         objects: Array.from({ length: count }, (_, at) => ({ id: `o${at}` })),
       };
-      const { runs, largestHistory } = await measureRuns(project, [{}]);
-      return { count: count.toLocaleString('en-US'), seconds: runs[0].seconds, largestHistory };
+      const { runs, ...figures } = await measureRuns(
+        project,
+        [{}],
+        VIEWS.map(([, path]) => path),
+      );
+      return { count: count.toLocaleString('en-US'), seconds: runs[0].seconds, ...figures };
     }
     const [few, many] = [await measure(Math.round(2000 * scale)), await measure(Math.round(20_000 * scale))];
     return [
@@ -32,6 +44,11 @@ export function run({ scale }) {
         ours: many.largestHistory,
         target: 'at most 500',
       },
+      ...VIEWS.map(([name], at) => ({
+        work: `${many.count} objects`,
+        measure: `seconds for ${name}`,
+        ours: many.viewSeconds[at],
+      })),
     ];
   });
 }

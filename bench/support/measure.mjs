@@ -35,13 +35,13 @@ function bytesUnder(folder) {
 
 /**
  * Applies a project in a new process on its own embedded storage, and makes one run for each selection.
- * Returns each run's figures, and the process's peak memory and temporary disk in MB.
+ * Then gets each of `views`, a path of the API. Returns each run's figures, and the process's peak memory and temporary disk in MB.
  */
-export function measureRuns(project, selections) {
+export function measureRuns(project, selections, views = []) {
   return withFolder(async (folder) => {
     const scratch = join(folder, 'tmp');
     mkdirSync(scratch);
-    writeFileSync(join(folder, 'job.json'), JSON.stringify({ project, selections }));
+    writeFileSync(join(folder, 'job.json'), JSON.stringify({ project, selections, views }));
     let disk = 0;
     const watching = setInterval(() => (disk = Math.max(disk, bytesUnder(scratch))), 200);
     const script = fileURLToPath(new URL('runs-process.mjs', import.meta.url));

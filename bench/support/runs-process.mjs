@@ -9,7 +9,7 @@ const { startLocalApp } = require('../../dist/src/client/local-app');
 const { followRun } = require('../../dist/src/client/follow-run');
 
 const folder = process.argv[2];
-const { project, selections } = JSON.parse(readFileSync(join(folder, 'job.json'), 'utf8'));
+const { project, selections, views = [] } = JSON.parse(readFileSync(join(folder, 'job.json'), 'utf8'));
 const counts = { requests: 0, commits: 0, executions: 0 };
 subscribe('http.client.request.start', ({ request }) => {
   counts.requests++;
@@ -19,15 +19,25 @@ subscribe('http.client.request.start', ({ request }) => {
 const { api, host, close } = await startLocalApp(folder, {}, { onInvoke: () => counts.executions++ });
 await api.post(['apply'], { project });
 const runs = [];
+let lastRunId;
 for (const selection of selections) {
   Object.assign(counts, { requests: 0, commits: 0, executions: 0 });
   const { runId } = await api.post(['runs'], selection);
+  lastRunId = runId;
   await host.idle();
   const used = { ...counts };
   const run = await followRun(api, runId);
   if (run.status !== 'succeeded') throw new Error(JSON.stringify(run.error ?? run.items.find((item) => item.error)));
   runs.push({ ...used, rows: run.rows, seconds: (Date.parse(run.finishedAt) - Date.parse(run.startedAt)) / 1000 });
 }
+
+const viewSeconds = [];
+for (const view of views) {
+  const start = performance.now();
+  const response = await host.fetch(new Request(`http://127.0.0.1/api/${view.replace('{run}', lastRunId)}`));
+  if (!response.ok) throw new Error(await response.text());
+  viewSeconds.push((performance.now() - start) / 1000);
+}
 await close();
 const { largestHistory } = host.stats();
-console.log(JSON.stringify({ runs, largestHistory, memoryMb: process.resourceUsage().maxRSS / 1000 }));
+console.log(JSON.stringify({ runs, viewSeconds, largestHistory, memoryMb: process.resourceUsage().maxRSS / 1000 }));
