@@ -20,6 +20,11 @@ it('leaves each target as its model says, after 20 seeds of faults', async () =>
   expect(Object.keys(faults)).toEqual(expect.arrayContaining(['kill', 'stall', 'takeTurns', 'fail', 'loseReply']));
 });
 
+it('does so after the rare interleavings too', async () => {
+  const outcomes = await jsonFrom(process.execPath, [script('schedules.js')]);
+  expect(Object.values(outcomes)).toEqual(['holds', 'holds']);
+});
+
 it('refuses input past each limit, in a heap of 192 MB', async () => {
   const refusals = await jsonFrom(process.execPath, ['--max-old-space-size=192', script('refusals.js')]);
   const found = Object.entries(refusals).map(([name, { refusal }]) => [name, refusal]);

@@ -1,16 +1,24 @@
+import { toFailure, transientError } from '../../model/failure';
 import type { LoadEdge } from '../../model/lineage';
 import type { Loader, ObjectContext } from '../kind';
 import { endsOf } from './ends';
 import { layOut } from './layout';
 import { loadChanges } from './load-changes';
 import { loadTable } from './load-table';
-import { openCopy, presentOccasion } from './open';
+import { type Copy, openCopy, presentOccasion } from './open';
 import { projectFields } from './projection';
 import { planRead } from './read-plan';
 import { resetCopy } from './reset';
 import { showState } from './state';
 
 const keepsOwnPosition = ({ object: { load } }: ObjectContext) => load.mode === 'incremental' && !load.watermark;
+
+/** The winner of a race tidies away files that the loser may still need, and that must not fail the item for good. */
+async function failUnlessOvertaken({ to, checkpoint }: Copy, error: unknown): Promise<never> {
+  const latest = toFailure(error).kind === 'permanent' ? await to.checkpoint().catch(() => checkpoint) : checkpoint;
+  if (latest?.sequence === checkpoint?.sequence) throw error;
+  throw transientError('OVERTAKEN', 'Another attempt committed while this one was loading.', error);
+}
 
 export const copyLoader: Loader = {
   async load(context) {
@@ -19,7 +27,8 @@ export const copyLoader: Loader = {
       const more = keepsOwnPosition(context);
       return { kind: 'loaded', rows: copy.checkpoint.rows, bytes: 0, after: showState(copy.state), more };
     }
-    return keepsOwnPosition(context) ? loadChanges(copy) : loadTable(copy);
+    const load = keepsOwnPosition(context) ? loadChanges(copy) : loadTable(copy);
+    return load.catch((error: unknown) => failUnlessOvertaken(copy, error));
   },
 
   async validate(context) {

@@ -5,17 +5,17 @@ import type { LoadContext, Loaded } from '../kind';
 import { conform } from './conform';
 import type { Layout } from './layout';
 import type { Copy } from './open';
-import { Rejects } from './rejects';
+import { type Rejected, Rejects } from './rejects';
 import { type CopyState, showState, storedState } from './state';
 
 /** Rows that are staged and not yet visible. Plain data, so that another process can commit them. */
 export interface Transfer {
   staged: Staged[];
-  rejects: Staged[];
+  rejects: Rejected[];
 }
 
-export const totalOf = (staged: readonly Staged[], measure: 'rows' | 'bytes'): number =>
-  staged.reduce((sum, one) => sum + one[measure], 0);
+export const totalOf = <Measure extends string>(all: readonly Record<Measure, number>[], measure: Measure): number =>
+  all.reduce((sum, one) => sum + one[measure], 0);
 
 /** Stages the batches in the target, and checks that every row read was either written or set aside. */
 export async function transfer(
@@ -24,14 +24,14 @@ export async function transfer(
   batches: AsyncIterable<Batch>,
 ): Promise<Transfer> {
   const { context } = copy;
-  const rejects = new Rejects(copy);
+  const rejects: Rejected[] = [];
   let read = 0;
 
   async function* conformed(): AsyncGenerator<Batch> {
     for await (const raw of batches) {
       context.progress((read += raw.rows + (raw.rejected?.rows ?? 0)));
       const { rejected, ...batch } = await conform(context.work, raw, layout);
-      if (rejected) await rejects.keep(rejected);
+      if (rejected?.rows) rejects.push(await new Rejects(copy).keep(rejected));
       if (batch.rows > 0) yield batch;
     }
   }
@@ -42,9 +42,8 @@ export async function transfer(
   try {
     const first = await stream.next();
     if (!first.done) staged.push(await copy.to.stage(layout.write, startingWith(first.value, stream)));
-    const result = { staged, rejects: await rejects.stage() };
-    const [written, setAside] = [totalOf(staged, 'rows'), totalOf(result.rejects, 'rows')];
-    if (read === written + setAside) return result;
+    const [written, setAside] = [totalOf(staged, 'rows'), totalOf(rejects, 'rows')];
+    if (read === written + setAside) return { staged, rejects };
     throw permanentError(
       'COUNT_MISMATCH',
       `${read} rows were read, but ${written} written and ${setAside} set aside. Nothing was committed.`,
