@@ -8,7 +8,10 @@ import { defined, type Fields } from '../adf/fields';
 
 export function numberOf(fields: Fields, name: string): number | undefined {
   const text = fields.text(name);
-  return text === undefined ? undefined : Number(text);
+  if (text === undefined) return undefined;
+  if (Number.isFinite(Number(text))) return Number(text);
+  fields.block(name, 'is not a number');
+  return undefined;
 }
 
 /** A timespan as .NET reads it, where more than 23 hours are days. Zero is left out. */
