@@ -32,7 +32,7 @@ export async function loadDirectly(
   const archive = locate(written.archive_path ?? written.archive_config?.base_dir);
   const spec = withArchive(written, archive.path, options.batchId);
   const target = targetOf(spec, TARGET);
-  const problem = targetProblem(checked(connection), target);
+  const problem = targetProblem(checked(connection));
   if (problem) throw configError('INVALID_METADATA', `"${name}": ${problem}.`);
 
   const pool = new PlacePool(around.settings, around.projectFolder);

@@ -98,7 +98,7 @@ export function inProjects() {
     expect([checkpoint, columns.length]).toEqual([expect.stringContaining('2024-01-01'), 13]);
   });
 
-  test('a table comes before an object of its name, and an Excel sheet is a snapshot', async () => {
+  test("a table comes before an object of its name, and a workbook's absolute path is a snapshot", async () => {
     project.sql("CREATE TABLE area (Code TEXT, Name TEXT); INSERT INTO area VALUES ('7', 'from the table')");
     project.write(
       'landing/area.xlsx',
@@ -112,7 +112,7 @@ export function inProjects() {
     const dependencies = [{ ...lookup('area', 'Name'), filter_target_current: false }];
     const metadata = {
       target_table: 'dim_area',
-      filepath: 'area.xlsx',
+      filepath: join(project.folder, 'landing/area.xlsx'),
       dependencies,
       data_columns: { Name: {}, Since: { type: 'DATE', parse_format: '%d/%m/%Y' } },
     };

@@ -238,6 +238,12 @@ export function rules(target) {
     expect(await site.refusal(undefined, { surrogate_key: 'Key' })).toMatch(/^TABLE_MISMATCH: .*"Key"/);
   });
 
+  test('SQLite leaves out a schema, with a warning', async () => {
+    const site = dimension({ target_schema: 'dw' });
+    expect((await site.load('Code,Name\nA,a\n')).warnings).toEqual([expect.stringContaining('SQLite has no schemas')]);
+    expect(await site.lines()).toEqual(['1 1 A a 1 0']);
+  });
+
   test('on_table_failure: continue passes over a broken rule on members, and not a bad file', async () => {
     const site = dimension({ run_policy: { on_table_failure: 'continue' } });
     expect(await site.load('Code,Name\nA,a\nA,b\n')).toMatchObject({ refusal: { code: 'DUPLICATE_NATURAL_KEY' } });
@@ -255,7 +261,6 @@ export function rules(target) {
     [{ data_columns: ['Current_Ind'] }, 'is already a system column'],
     [{ data_columns: {} }, 'must not be empty'],
     [reserved(['A', -1], ['B', -1]), 'two members have the surrogate_key -1'],
-    [{ target_table: 'dw.site' }, 'SQLite has no schemas'],
   ])('refuses the metadata %j', async (metadata, message) => {
     const refusal = await dimension(metadata).refusal('Code,Name\nA,NULL\n');
     expect([refusal.split(':')[0], refusal]).toEqual(['INVALID_METADATA', expect.stringContaining(message)]);

@@ -24,7 +24,7 @@ export interface Job {
   lookupTables(dependency: Dependency): Promise<SinkSpec[]>;
   archiveStore(): Promise<Store>;
   progress?(rows: number): void;
-  warn(message: string): void;
+  warn: (message: string) => void;
 }
 
 /** What a load did to how many members. */

@@ -32,10 +32,13 @@ const problem = (field: string, message: string): Problem => ({ path: field.spli
 
 function* problems(object: ObjectSpec, connection: (name: string) => Connection | undefined): Generator<Problem> {
   const { sink, source, load } = object;
-  if (!sink) return yield problem('sink', 'is required, here or in `defaults`');
+  if (!sink) {
+    yield problem('sink', 'is required, here or in `defaults`');
+    return;
+  }
   const { spec, target } = dimensionOf(object);
   const to = connection(sink.connection);
-  const unsuited = to && targetProblem(to, target);
+  const unsuited = to && targetProblem(to);
   if (unsuited) yield problem('sink.connection', unsuited);
   if (sink.table && sink.table !== target.table) yield problem('sink.table', 'differs from dimension.target_table');
   if (to && holdsFiles(to) && (sink.format ?? 'delta') !== 'delta') {
@@ -51,9 +54,9 @@ function* problems(object: ObjectSpec, connection: (name: string) => Connection 
     yield problem('dimension.filepath', message);
   }
   if (spec.source_object) return;
-  if (!source) return yield problem('source', 'is required, to name the connection that holds the snapshot');
-  const from = connection(source.connection);
-  if (from && holdsFiles(from) !== Boolean(spec.filepath ?? source.path) && snapshots.length === 1) {
+  if (!source) yield problem('source', 'is required, to name the connection that holds the snapshot');
+  const from = source && connection(source.connection);
+  if (from && holdsFiles(from) !== Boolean(spec.filepath ?? source?.path) && snapshots.length === 1) {
     const needed = holdsFiles(from) ? 'dimension.filepath' : 'source.table or source.query';
     yield problem('source.connection', `is of type ${from.type}, which needs ${needed}`);
   }

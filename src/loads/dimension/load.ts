@@ -7,7 +7,7 @@ import { type Counts, type Job, membersWritten } from './job';
 import { layOut } from './layout';
 import { joinLookup } from './lookups';
 import { typeMembers } from './members';
-import { archive, archivePath } from './snapshot/archive';
+import { archive, archivePath, discardArchive } from './snapshot/archive';
 import { readSnapshot, renamed } from './snapshot/snapshot';
 import { readStored } from './stored';
 import { openTarget } from './targets/open';
@@ -95,7 +95,7 @@ async function commit(job: Job, target: Target, plan: Awaited<ReturnType<typeof 
   } catch (error) {
     // After a transient failure, the commit may stand. A path that the user gave in full is not this load's alone.
     const isUnused = path && path !== job.spec.archive_path && toFailure(error).kind !== 'transient';
-    if (isUnused) await (await job.archiveStore()).remove(path).catch(() => undefined);
+    if (isUnused) await discardArchive(job, path);
     throw error;
   }
   throw transientError('OVERTAKEN', `Another load of ${target.label} committed first.`);

@@ -35,7 +35,10 @@ export async function gather(
 
 /** Cuts a result into batches of bounded size. */
 export async function* inPieces(work: Workspace, whole: Batch): AsyncGenerator<Batch> {
-  if (whole.rows <= PIECE_ROWS) return yield whole;
+  if (whole.rows <= PIECE_ROWS) {
+    yield whole;
+    return;
+  }
   const { table } = await keep(work, 'pieces', `SELECT *, row_number() OVER () AS _penstock_place FROM (${whole.sql})`);
   for (let done = 0; done < whole.rows; done += PIECE_ROWS) {
     const range = `_penstock_place BETWEEN ${done + 1} AND ${done + PIECE_ROWS}`;

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { quoteText } from '../../../duck/quote';
 import type { DimensionSpec } from '../../../model/dimension';
 import type { Job } from '../job';
+import { pathInside } from './paths';
 import { LINE, type Snapshot } from './snapshot';
 
 export const batchIdOf = (spec: DimensionSpec, name: string): string =>
@@ -23,6 +24,13 @@ export function archivePath({ spec, target, name }: Job, time: string): string |
 export async function archive(job: Job, raw: Snapshot, path: string): Promise<void> {
   const file = job.work.file('parquet');
   await job.work.run(`COPY (SELECT * EXCLUDE (${LINE}) FROM (${raw.sql})) TO ${quoteText(file)} (FORMAT parquet)`);
-  await (await job.archiveStore()).upload(file, path);
+  const store = await job.archiveStore();
+  await store.upload(file, pathInside(store, path));
   await rm(file, { force: true });
+}
+
+/** Removes the archive of a load that failed. One that stays behind is harmless. */
+export async function discardArchive(job: Job, path: string): Promise<void> {
+  const store = await job.archiveStore();
+  await store.remove(pathInside(store, path)).catch(() => undefined);
 }

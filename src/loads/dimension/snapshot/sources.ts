@@ -7,6 +7,8 @@ import type { SinkSpec, SourceSpec } from '../../../model/endpoints';
 import { codeOf } from '../../../model/failure';
 import type { Store } from '../../../storage/store';
 import type { Job } from '../job';
+import { schemaIn } from '../tables';
+import { pathInside } from './paths';
 import { LINE, type SnapshotSource } from './snapshot';
 
 type Surroundings = Pick<Job, 'places' | 'work'>;
@@ -17,10 +19,14 @@ const AS_TEXT = { text: true, nullValues: ['NULL'], emptyText: 'keep' } satisfie
 /** A file, whose messages can name a line, or else whatever the connection reads. */
 export async function openSource(around: Surroundings, spec: SourceSpec, parameters: Record<string, string>) {
   const { store } = await around.places.get(spec.connection);
-  const { path, filter, fileColumns } = spec;
+  const { filter, fileColumns } = spec;
+  const path = store && spec.path ? pathInside(store, spec.path) : spec.path;
   const isOneFile = store && path && !filter && !fileColumns && !/[*?]/.test(path) && (await store.stat(path));
   if (isOneFile) return fileSnapshot(around, store, path, spec);
-  const source = await around.places.source(store ? { ...AS_TEXT, ...spec } : spec, { work: around.work, parameters });
+  const source = await around.places.source(store ? { ...AS_TEXT, ...spec, path } : spec, {
+    work: around.work,
+    parameters,
+  });
   return fromSource(path ?? spec.table ?? 'source.query', source);
 }
 
@@ -50,7 +56,8 @@ export async function openTable(
   filter?: string,
 ): Promise<SnapshotSource | undefined> {
   const { places, work } = around;
-  const { connection, schema, table = '', path = table } = spec;
+  const { connection, table = '', path = table } = spec;
+  const schema = schemaIn(places.connection(connection), spec.schema);
   const { store } = await places.get(connection);
   if (store) {
     const found = await (await import('../../../connectors/lake/read')).readLakeTable(store, spec, work);
