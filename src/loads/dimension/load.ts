@@ -60,9 +60,15 @@ export async function loadDimension(job: Job, { dryRun = false } = {}): Promise<
   }
 }
 
+/** Waits for both, even after a failure, so that neither outlives the load's workspace. */
+async function both<A, B>(first: Promise<A>, second: Promise<B>): Promise<[A, B]> {
+  await Promise.allSettled([first, second]);
+  return [await first, await second];
+}
+
 async function planLoad(job: Job, target: Target) {
   const layout = await layOut(job, target);
-  const raw = await readSnapshot(job, await job.source());
+  const [raw, stored] = await both(readSnapshot(job, await job.source()), readStored(job, layout, target));
   let snapshot = renamed(raw, job.spec.column_renames);
   if (job.hook) snapshot = await job.hook(snapshot);
   for (const dependency of job.spec.dependencies) snapshot = await joinLookup(job, snapshot, dependency, layout.fields);
@@ -70,7 +76,6 @@ async function planLoad(job: Job, target: Target) {
   const members = await typeMembers(job, layout, snapshot);
   if (!job.spec.archive_config && !job.spec.archive_path) await job.work.run(`DROP TABLE ${raw.table}`);
   await checkMembers(job, layout, members);
-  const stored = await readStored(job, layout, target);
   const changes = await compare({ job, layout, target, members, stored });
   await job.work.run(`DROP TABLE ${members.table}; DROP TABLE ${stored.table}`);
 
