@@ -303,6 +303,14 @@ describe('periods', () => {
     });
   });
 
+  it('reads 24:00:00 as 24 days, and warns of it', () => {
+    const days = one({ ...day, delay: '24:00:00' }, '2026-01-01', '2026-01-02');
+    expect([days.dues('o'), days.plan().warnings]).toEqual([
+      ['2026-01-26'],
+      [expect.stringContaining('starts with days')],
+    ]);
+  });
+
   it('refuses a backlog that no run can hold', () => {
     expect(() => one({ frequency: 'minute' }, '0001-01-01', undefined).plan()).toThrow(
       'a run holds at most 250000 items',
@@ -311,7 +319,7 @@ describe('periods', () => {
 
   it.each([
     [{ slices: { frequency: 'fortnight' } }, 'must be one of minute, hour, day, week, month'],
-    [{ slices: { ...day, offset: '24:00:00' } }, 'a day is 1.00:00:00'],
+    [{ slices: { ...day, offset: '1.24:00:00' } }, 'a day is 1.00:00:00'],
     [{ slices: { ...day, delay: '-1h' } }, 'must not be negative'],
     [{ slices: day, dependsOn: ['o'] }, 'only on its own earlier slices'],
     [

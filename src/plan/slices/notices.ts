@@ -1,3 +1,5 @@
+import { startsWithDays } from '../../model/duration';
+import { dependenciesOf } from '../../model/object';
 import { isoTime } from '../../model/time';
 import { MINUTE } from './clock';
 import { describeSchedule, timesOf, UNIT_MS } from './grid';
@@ -21,7 +23,9 @@ export function whyIdle({ listed, pipeline, period }: Timeline): string | undefi
 
 export function warningsOf(timeline: Timeline, now: number): string[] {
   const { id, slices, pipeline, period } = timeline;
-  const warnings = [];
+  const warnings = misleadingSpans(timeline).map(
+    (span) => `"${id}" has the timespan ${span}, which starts with days, as in Data Factory. One day is 1.00:00:00.`,
+  );
   if (sizeOf(period) === 0) warnings.push(`"${id}" has no slices: ${whyIdle(timeline)}.`);
   if (pipeline?.mode === 'oneTime') {
     if (sizeOf(period) > 0 && slices.style === 'endOfInterval' && dueTime(timeline, 0) > now) {
@@ -34,6 +38,12 @@ export function warningsOf(timeline: Timeline, now: number): string[] {
     warnings.push(`"${id}" has a slice ${describeSchedule(slices)}. Slices under 15 minutes make many small commits.`);
   }
   return warnings;
+}
+
+function misleadingSpans({ slices, spec }: Timeline): string[] {
+  const groups = [slices, { timeout: spec.timeout }, spec.external ?? {}, ...dependenciesOf(spec)];
+  const values = groups.flatMap((group): unknown[] => Object.values(group));
+  return [...new Set(values.filter((value) => typeof value === 'string').filter(startsWithDays))];
 }
 
 /** The parts of a need that are not Ready and that lie outside the input's active period, so will never run. */
