@@ -220,3 +220,10 @@ describe('Parquet', () => {
     await expect(load('t.parquet', file.subarray(0, 100))).rejects.toMatchObject(failure('BAD_FILE', /cut short/));
   });
 });
+
+it('sets aside a cut line of JSON Lines in a .json file, and reads on', async () => {
+  const { store } = landing({ 't.json': '{"a":1}\n{"a":"cut\nnot json\n{"a":3}\n' });
+  const reader = await openFile(store, 't.json', { text: true }, work);
+  const { rejected } = await drain(reader.batches({ setAside: true }));
+  expect(rejected.map(({ _row }) => _row)).toEqual(['{"a":"cut', 'not json']);
+});

@@ -56,7 +56,7 @@ export class Splitter {
     const { text } = this;
     const first = text[at];
     this.hasContent = true;
-    this.byLine ??= this.input.format === 'jsonl' && !this.path.length && !/^(\[|\{\s*\n)/.test(text.slice(at, at + 9));
+    this.byLine ??= this.path.length === 0 && this.startsLines(at);
     if (this.byLine) return this.takeLine(at);
     if (first === ',') return at + 1;
     if (this.inArray) {
@@ -68,6 +68,14 @@ export class Splitter {
     if (first !== '}') return this.readMember(at);
     this.depth--;
     return at + 1;
+  }
+
+  /** Whether the file is JSON Lines. Spark names those `.json`, so there the first two lines must show it. */
+  private startsLines(at: number): boolean {
+    const { text } = this;
+    if (this.input.format === 'jsonl') return !/^(\[|\{\s*\n)/.test(text.slice(at, at + 9));
+    const end = text[at] === '{' ? valueEnd(text.slice(at, Math.max(at, this.nextLineEnd)), 0) : UNFINISHED;
+    return end >= 0 && /^[ \t\r]*\n\s*\{ ?"/.test(text.slice(at + end, at + end + 16));
   }
 
   /** Reads the start of a value that is, or leads to, the records. */
