@@ -197,6 +197,28 @@ describe('other sources', () => {
     expect(lake.warnings).toEqual([expect.stringContaining('s8.csv is passed over')]);
   });
 
+  it('takes a snapshot file without bytes as empty once a later one has come, and says so', async () => {
+    const lake = new Lake().put({ 'landing/t/1.csv': 'id\na\nb\n', 'landing/t/1.csv.done': '', 'landing/t/2.csv': '' });
+    const snapshot = { source_format: 'snapshot', bronze_apply_changes_from_snapshot: { keys: 'id', scd_type: 2 } };
+    await lake.onboard([filesFlow('t', snapshot, { snapshot_format: 'csv' })]);
+    async function loadAfter(files) {
+      lake.put(files).warnings = [];
+      await lake.load('bronze.t');
+      return [(await lake.rows('bronze.t', 'id, __START_AT, __END_AT')).join(' '), ...lake.warnings];
+    }
+    expect(await loadAfter({})).toEqual(['a,1, b,1,', expect.stringContaining('2.csv has no bytes, so it waits')]);
+    expect(await loadAfter({ 'landing/t/2.csv': 'id\nb\n' })).toEqual(['a,1,2 b,1,']);
+    expect(await loadAfter({ 'landing/t/3.csv': '', 'landing/t/4.csv': '', 'landing/t/5.csv': 'id\nb\n' })).toEqual([
+      'a,1,2 b,1,3 b,5,',
+      expect.stringMatching(/3.csv has no bytes .* without rows/),
+      expect.stringMatching(/4.csv has no bytes .* without rows/),
+    ]);
+    expect(await loadAfter({ 'landing/t/3.csv': 'id\nc\n' })).toEqual([
+      'a,1,2 b,1,3 b,5,',
+      expect.stringContaining('3.csv is passed over'),
+    ]);
+  });
+
   it('gives each append flow its own position and the types of the main source', async () => {
     const lake = new Lake().put({
       'schema.ddl': 'id INT',

@@ -6,23 +6,23 @@ import { outcomes, startProject } from '../support/project';
 import { filesFlow, INFERRED, jsonl, LAKE_ONLY, silverFlow, silverKeys } from './support';
 
 const FOLDER = join(__dirname, '../cases/cdc');
-const cases = readdirSync(FOLDER).map((file, at) => {
+const cases = readdirSync(FOLDER).flatMap((file, at) => {
   const read = JSON.parse(readFileSync(join(FOLDER, file), 'utf8'));
-  // Some of the cases of events are captured in silver, and the rest in bronze.
-  const layer = !read.snapshot && at % 4 === 0 ? 'silver' : 'bronze';
-  return { name: file.replace('.json', '').replaceAll('-', '_'), layer, ...read };
+  // Snapshots are captured in both layers. Some of the cases of events are captured in silver, and the rest in bronze.
+  const layers = read.snapshot ? ['bronze', 'silver'] : [at % 4 === 0 ? 'silver' : 'bronze'];
+  return layers.map((layer) => ({
+    name: `${file.replace('.json', '').replaceAll('-', '_')}_${layer}`,
+    layer,
+    ...read,
+  }));
 });
 
 function flowOf({ name, layer, cdc, snapshot }) {
-  if (!snapshot)
-    return filesFlow(name, {
-      ...INFERRED,
-      ...(layer === 'silver' && silverKeys(name)),
-      [`${layer}_cdc_apply_changes`]: cdc,
-    });
+  const keys = { ...INFERRED, ...(layer === 'silver' && silverKeys(name)) };
+  if (!snapshot) return filesFlow(name, { ...keys, [`${layer}_cdc_apply_changes`]: cdc });
   return filesFlow(
     name,
-    { ...INFERRED, source_format: 'snapshot', bronze_apply_changes_from_snapshot: cdc },
+    { ...keys, source_format: 'snapshot', [`${layer}_apply_changes_from_snapshot`]: cdc },
     { snapshot_format: 'json' },
   );
 }
@@ -52,7 +52,7 @@ describe('the cases of change data capture', () => {
     }
   });
 
-  it.each(cases)('$name in $layer', async ({ name, layer, cdc, expect: rows }) => {
+  it.each(cases)('$name', async ({ name, layer, cdc, expect: rows }) => {
     const order = Number(cdc.scd_type) === 2 ? 'meter, __START_AT' : 'meter';
     expect(await project.query(`SELECT * EXCLUDE (_rescued_data) FROM ${layer}.${name} ORDER BY ${order}`)).toEqual(
       rows,

@@ -102,6 +102,36 @@ describe('silver', () => {
     await expect(lake.load('bronze.r', 'silver.a')).rejects.toThrow(/add\.js failed: .*TypeError/s);
   });
 
+  it.each([
+    ['is created before its first file', { source_schema_path: 'schema.ddl' }],
+    ['has no version for its first file', {}],
+  ])('numbers snapshots as their files when bronze %s', async (_, details) => {
+    const lake = new Lake().put({ 'schema.ddl': 'id STRING' });
+    const history = { silver_apply_changes_from_snapshot: { keys: 'id', scd_type: 2 } };
+    await lake.onboard([
+      filesFlow('r', { source_format: 'snapshot' }, { snapshot_format: 'json', ...details }),
+      silverFlow('s', 'r', { ...history, silver_transformation_json_dev: null }),
+    ]);
+    await lake.load('bronze.r');
+    const snapshots = ['', jsonl({ id: 'a' }), '', '[]', jsonl({ id: 'a' })];
+    lake.put(Object.fromEntries(snapshots.map((text, at) => [`landing/r/${at + 1}.json`, text])));
+    await lake.load('bronze.r', 'silver.s');
+    const versions = () => lake.rows('silver.s', '__START_AT, __END_AT');
+    expect(await versions()).toEqual([
+      [2, 3],
+      [5, null],
+    ]);
+
+    rmSync(join(lake.folder, 'landing'), { recursive: true });
+    await lake.put({ 'landing/r/1.json': jsonl({ id: 'b' }) }).call('reset', 'bronze.r');
+    await lake.load('bronze.r', 'silver.s');
+    expect(await versions()).toEqual([
+      [2, 3],
+      [5, 7],
+      [7, null],
+    ]);
+  });
+
   it('follows a bronze table that change capture rewrites', async () => {
     const event = (meter, seq, kwh, op = 'U') => ({ meter, seq, kwh, op });
     const lake = new Lake().put({
@@ -113,7 +143,7 @@ describe('silver', () => {
       })),
     });
     const rules = { silver_data_quality_expectations_json_dev: 'rules.yaml' };
-    await lake.onboard([
+    const { warnings } = await lake.onboard([
       filesFlow('r', { ...INFERRED, bronze_cdc_apply_changes: CDC }),
       silverFlow('plain', 'r', {
         ...rules,
@@ -125,6 +155,7 @@ describe('silver', () => {
       }),
       silverFlow('versions', 'r', { silver_apply_changes_from_snapshot: { keys: 'meter', scd_type: 2 } }),
     ]);
+    expect(warnings).toEqual([expect.stringContaining('deleted from bronze.r stay in silver.events')]);
     await lake.load('bronze.r', 'silver.plain', 'silver.events');
     lake.put({ 'landing/r/2.json': jsonl(event(1, 2, 50), event(2, 2, null, 'D')) });
     await lake.load('bronze.r', 'silver.plain', 'silver.events', 'silver.versions');

@@ -15,6 +15,7 @@ import { topicColumns } from './feeds/topic';
 import { TableAtCheckpoint } from './flow-table';
 import { type FlowGraph, samePlace } from './graph';
 import { formatOf, positionOf } from './intake';
+import { lostDeletes } from './lost-deletes';
 import { invalid, within } from './problems';
 import { column, noRows } from './relation';
 import { emptyLookup, Lookups } from './silver/lookups';
@@ -53,6 +54,7 @@ export class Survey {
   }
 
   private async survey(spec: FlowSpec, context: FlowContext): Promise<Traced[] | undefined> {
+    for (const warning of lostDeletes(spec, this.graph)) context.warn(warning);
     const table = await TableAtCheckpoint.open(spec, context);
     const lookupColumns = [];
     for (const lookup of spec.lookups) lookupColumns.push(await this.tableColumns(lookup.location, context, lookup));

@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import { partitionColumns } from '../../../connectors/files/file-columns';
-import { baseFolder, inNaturalOrder, listFiles } from '../../../connectors/files/listing';
+import { baseFolder, listFiles } from '../../../connectors/files/listing';
 import { type FileOptions, type FileReader, openFile } from '../../../connectors/files/open-file';
 import { type FileStep, nextFiles } from '../../../connectors/files/seen-files';
 import { quoteName } from '../../../duck/quote';
@@ -12,8 +12,9 @@ import { asBatches, column, mapBatches } from '../relation';
 import { type Feed, type FeedContext, type FeedOpener, STEP_BYTES } from './feed';
 import { FileSchema } from './file-schema';
 import { FileRows } from './file-rows';
+import { nextSnapshot } from './snapshot-files';
 
-interface FilesPosition {
+export interface FilesPosition {
   seen?: Json;
   /** How many files have been loaded. */
   count: number;
@@ -25,6 +26,7 @@ interface FilesPosition {
 
 /** A file under the name that it is remembered by. */
 type Remembered = StoredFile & { stored: StoredFile };
+type RememberedStep = Omit<FileStep, 'files'> & { files: Remembered[] };
 
 /** New files in a landing folder, each loaded once. Snapshots come one to a step. */
 export const filesFeed: FeedOpener<FilesSource> = async (source, at, context) => {
@@ -41,7 +43,7 @@ export const filesFeed: FeedOpener<FilesSource> = async (source, at, context) =>
     }
     const options = readerOptions(source);
     const readers: FileReader[] = [];
-    for (const { stored } of step.files)
+    for (const { stored } of step.files.filter(({ size }) => size > 0))
       readers.push(withPartitions(await openFile(store, stored, options, context.work), source));
     await schema.evolve(readers, {
       work: context.work,
@@ -94,24 +96,17 @@ function nextStep(
   listed: Remembered[],
   position: FilesPosition,
   context: FeedContext,
-): (FileStep & { files: Remembered[] }) | undefined {
+): RememberedStep | undefined {
   const { options, isSnapshot } = source;
-  const limits = {
-    allowOverwrites: options['cloudFiles.allowOverwrites'],
-    maxFiles: isSnapshot ? 1 : options['cloudFiles.maxFilesPerTrigger'],
-    maxBytes: options['cloudFiles.maxBytesPerTrigger'] ?? STEP_BYTES,
-  };
-  const first = isSnapshot ? countBefore(listed, position.last) : 0;
-  const [late] = nextFiles(listed.slice(0, first), position.seen, limits)?.files ?? [];
-  if (late)
-    context.warn(`The snapshot ${late.path} is passed over: its name comes before ${position.last}, which is applied.`);
-  return nextFiles(listed.slice(first), position.seen, limits) as (FileStep & { files: Remembered[] }) | undefined;
-}
-
-/** How many of the files come before `path`, which need not be among them any more. */
-function countBefore(listed: readonly StoredFile[], path: string | undefined): number {
-  if (path === undefined) return 0;
-  return inNaturalOrder([...listed, { path, size: 0, modifiedAt: 0 }]).findIndex((file) => file.path === path);
+  const allowOverwrites = options['cloudFiles.allowOverwrites'];
+  const step = isSnapshot
+    ? nextSnapshot(listed, position, allowOverwrites, context.warn)
+    : nextFiles(listed, position.seen, {
+        allowOverwrites,
+        maxFiles: options['cloudFiles.maxFilesPerTrigger'],
+        maxBytes: options['cloudFiles.maxBytesPerTrigger'] ?? STEP_BYTES,
+      });
+  return step as RememberedStep | undefined;
 }
 
 /** Adds the columns that folders named `key=value` hold. Spark and Hive leave them out of the files. */

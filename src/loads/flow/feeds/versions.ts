@@ -3,28 +3,33 @@ import type { DeltaSource } from '../../../model/flow-spec';
 import { asBatches } from '../relation';
 import { needsRefresh } from '../problems';
 import { openTable } from '../target';
-import { addedRows, removesRows, stillStored, type TableVersion, unlessExpired, versionOf } from './delta-files';
+import { addedRows, removesRows, stillStored, unlessExpired, versionOf } from './delta-files';
 import type { FeedContext, FeedOpener } from './feed';
+import { fileNumberAt, snapshotFilesIn, type SnapshotPosition } from './snapshot-numbers';
 
 /** A Delta table's versions as snapshots, one to a step. Without change capture, only the latest matters. */
 export const versionsFeed: FeedOpener<DeltaSource> = async (source, at, context) => {
   const latest = await openTable(source.location, context);
   if (!latest.exists) return undefined;
-  const position = at as TableVersion | undefined;
+  const position = at as SnapshotPosition | undefined;
   const isSameTable = position?.id === versionOf(latest).id;
   if (position && !isSameTable && context.spec.cdc) {
     throw needsRefresh(`${latest.store.location} has been made anew, so its versions count from 0 again`);
   }
+  const bronze = context.spec.layer === 'silver' ? source.table : undefined;
+  // This may move `latest` on, so it comes before any version is chosen.
+  const loaded = bronze && !position ? await snapshotFilesIn(latest, bronze) : undefined;
   const changed = await firstChange(latest, isSameTable ? position.version + 1 : 0);
   if (changed === undefined) return { columns: latest.columns, batches: asBatches() };
   const table = context.spec.cdc ? await readableFrom(latest, changed, context) : latest;
+  const snapshot = await fileNumberAt(latest, table.version, position ?? loaded);
   return {
     columns: table.columns,
     batches: table.batches(),
-    next: { at: versionOf(table), label: `version ${table.version}` },
+    next: { at: { ...versionOf(table), snapshot }, label: `version ${table.version}` },
     more: table.version < latest.version,
     isWhole: true,
-    snapshotVersion: table.version,
+    snapshotVersion: snapshot ?? table.version,
   };
 };
 
