@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { Places } from '../connectors/places';
 import { type Configuration, requireConnection } from '../control/catalog';
 import { withWorkspace, type Workspace } from '../duck/workspace';
 import type { Loader, ObjectContext } from '../loads/kind';
 import { kindOf } from '../loads/registry';
+import { sha256 } from '../model/hash';
 import type { ObjectSpec } from '../model/object';
 import type { Services } from './app';
 import { readInventory } from './inventory';
@@ -25,7 +25,7 @@ export function objectContext(
     object,
     work,
     places: placesOf(services, around),
-    files: services.files.within(`objects/${createHash('sha256').update(object.id).digest('hex').slice(0, 20)}`),
+    files: services.files.within(`objects/${sha256(object.id, 20)}`),
     timeZone: around.pipelines[object.pipeline]?.value?.timeZone ?? 'UTC',
     settings: services.settings,
     projectFolder: services.projectFolder,

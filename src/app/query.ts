@@ -8,11 +8,12 @@ import { kindOf } from '../loads/registry';
 import { holdsFiles } from '../model/connection';
 import { configError, messageOf, toFailure } from '../model/failure';
 import { didYouMean } from '../model/nearest';
+import { escapeRegExp } from '../model/text';
 import type { Services } from './app';
 import { readInventory } from './inventory';
 import { placesOf } from './object-context';
 
-export const MAX_QUERY_ROWS = 1_000_000;
+const MAX_QUERY_ROWS = 1_000_000;
 const TIME_LIMIT_MS = 200_000;
 
 /** Runs one DuckDB SELECT over the objects' lake outputs. */
@@ -49,8 +50,6 @@ function mentions(sql: string, name: Output['name']): boolean {
     new RegExp(`(?<!\\w)${escapeRegExp(name.at(-1) ?? '')}(?!\\w)`, 'i').test(text)
   );
 }
-
-const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 async function createViews(work: Workspace, places: Places, { name, sink }: Output): Promise<void> {
   const table = await openLakeTable(await places.store(sink.connection), sink, work);

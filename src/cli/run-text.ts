@@ -1,6 +1,7 @@
+import { formatNumber, plural } from '../model/text';
 import type { PlanView } from '../runs/preview';
 import type { ItemView, RunSummary, RunView, SliceRange, Tally } from '../model/run';
-import { formatDuration, formatNumber, plural, printable, table } from './text';
+import { formatDuration, printable, table } from './text';
 
 const PLAIN_PROGRESS_EVERY_MS = 5000;
 /** A longer run lists only the items that did not succeed. `--json` always has all. */

@@ -1,5 +1,6 @@
 import type { PipelineView, SliceChange, SliceDetail, SliceStatus, SliceView } from '../model/slice-views';
-import { plural, printable, table } from './text';
+import { plural } from '../model/text';
+import { printable, table } from './text';
 
 /** A longer list is shown with neighbours of one state on one line. `--json` always has each slice. */
 const MAX_SLICES_LISTED = 50;

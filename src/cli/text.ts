@@ -1,4 +1,5 @@
 import colors from 'picocolors';
+import { formatNumber } from '../model/text';
 
 type Cell = string | number | undefined;
 
@@ -12,11 +13,6 @@ const STATUS_COLOURS: Record<string, (text: string) => string> = {
 
 /** Names and errors come from data, and must not be able to send commands to the terminal. */
 export const printable = (text: string): string => text.replace(/\p{Cc}+/gu, ' ');
-
-export const formatNumber = (value: number): string => value.toLocaleString('en-US');
-
-export const plural = (count: number, noun: string): string =>
-  `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export function formatDuration(from: string | undefined, to: string | undefined): string | undefined {
   if (from === undefined) return undefined;

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { configError } from '../model/failure';
+import { sha256 } from '../model/hash';
 import { isRecord } from '../model/json';
 import type { Settings } from '../model/secrets';
 
@@ -34,10 +34,7 @@ export function readSettings(folder: string): Settings {
 }
 
 const appliedPath = (folder: string) => join(folder, '.penstock', 'applied');
-const digestOf = (folder: string) =>
-  createHash('sha256')
-    .update(readFileSync(join(folder, PROJECT_FILE)))
-    .digest('hex');
+const digestOf = (folder: string) => sha256(readFileSync(join(folder, PROJECT_FILE)));
 
 /** How penstock.yaml stands to the project's embedded storage. */
 export function appliedState(folder: string): 'never' | 'changed' | 'current' {

@@ -1,5 +1,6 @@
 import { Composer, CST, isMap, isNode, isScalar, Lexer, LineCounter, Parser } from 'yaml';
 import { configError, messageOf } from '../model/failure';
+import { decodeText } from '../model/text';
 import { plainValue, type Refuse } from './yaml-value';
 
 const MAX_NESTING = 100;
@@ -71,15 +72,4 @@ function* shallowTokens(text: string, lines: LineCounter, refuse: Refuse): Gener
     if (parser.stack.length > MAX_NESTING) refuse(parser.offset, `It is nested more than ${MAX_NESTING} deep`);
   }
   yield* parser.end();
-}
-
-/** A text file as editors save it: UTF-8, UTF-16 with its mark, or Windows-1252. */
-export function decodeText(bytes: Buffer): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder('utf-16le').decode(bytes);
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder('utf-16be').decode(bytes);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder('windows-1252').decode(bytes);
-  }
 }

@@ -15,7 +15,7 @@ export const commitName = (version: number): string => `${versionName(version)}.
 /** The version that a file of the log belongs to; NaN for any other file. */
 export const versionOf = (name: string): number => Number(/^(\d{20})\./.exec(name)?.[1]);
 
-export const isCommit = (name: string): boolean => /^\d{20}\.json$/.test(name);
+const isCommit = (name: string): boolean => /^\d{20}\.json$/.test(name);
 
 export interface LogListing {
   /** The greatest version, or -1. */

@@ -1,5 +1,5 @@
 import { quoteName } from '../duck/quote';
-import { decimalOf, isIntegerType } from '../model/column';
+import { isNumberType } from '../model/column';
 import type { DataFile } from './actions';
 import type { TableColumn } from './schema';
 
@@ -46,7 +46,7 @@ function boundJson(text: string, type: string): string | undefined {
     const [, day, time, fraction = '', zone] = /^(\d{4}-\d\d-\d\d) ([\d:]{8})(?:\.(\d+))?(\+00)?$/.exec(text) ?? [];
     return day && `"${day}T${time}.${fraction.padEnd(fraction.length > 3 ? 6 : 3, '0')}${zone ? 'Z' : ''}"`;
   }
-  const isNumeric = isIntegerType(type) || decimalOf(type) !== undefined || type === 'DOUBLE' || type === 'FLOAT';
+  const isNumeric = isNumberType(type);
   if (!isNumeric || !/^-?[\d.]+(e[+-]?\d+)?$/.test(text)) return undefined;
   // 0.1 as a float is above 0.1 as a double, and readers compare in either type.
   return type === 'FLOAT' ? String(Math.fround(Number(text))) : text.replace(/^(-?)\./, '$10.');

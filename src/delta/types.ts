@@ -1,4 +1,4 @@
-import { decimalOf, findColumn, TIMESTAMPTZ } from '../model/column';
+import { decimalOf, findColumn, isFloatType, TIMESTAMPTZ } from '../model/column';
 import { mapScalars, parseType, scalar, type TypeTree, typeSql } from './type-tree';
 
 /** Delta's primitive types, other than decimals, by their DuckDB names. */
@@ -98,8 +98,7 @@ function widenScalar(a: string, b: string): string | undefined {
   if (TIME_ORDER.includes(a) && TIME_ORDER.includes(b)) return TIME_ORDER.indexOf(a) > TIME_ORDER.indexOf(b) ? a : b;
   const [first, second] = [digitsOf(a), digitsOf(b)];
   if (!first || !second) {
-    const fitsDouble = (name: string) =>
-      name === 'FLOAT' || name === 'DOUBLE' || (digitsOf(name)?.precision ?? Infinity) <= DOUBLE_DIGITS;
+    const fitsDouble = (name: string) => isFloatType(name) || (digitsOf(name)?.precision ?? Infinity) <= DOUBLE_DIGITS;
     return fitsDouble(a) && fitsDouble(b) ? 'DOUBLE' : undefined;
   }
   if (INTEGER_DIGITS.has(a) && INTEGER_DIGITS.has(b)) return first.precision > second.precision ? a : b;

@@ -2,7 +2,7 @@ import picomatch from 'picomatch';
 import { configError } from '../model/failure';
 import { type Extracted, type ExtractOptions, extractSql, isScannedFile } from './extract';
 import { UnreadableFile } from './extract/cell';
-import { decodeText } from './extract/decode';
+import { decodeFile } from './extract/decode';
 import { displayNameOf } from './extract/fabric';
 import type { Lineage } from './lineage';
 import { resolveBlocks, type ResolveOptions } from './resolve';
@@ -34,7 +34,7 @@ export async function scanTree(tree: Tree, options: ScanOptions): Promise<Scan> 
   const notebooks = new Map<string, string | undefined>();
   let length = 0;
   for await (const [file, content] of readFiles(tree, chooseFiles(tree.files, options.exclude ?? []))) {
-    const extracted = await extractFile(file.path, content, notebooks, options);
+    const extracted = extractFile(file.path, content, notebooks, options);
     if (extracted) perFile.push(extracted);
     length += extracted?.blocks.reduce((sum, { sql }) => sum + sql.length, 0) ?? 0;
     if (length > MAX_SQL_LENGTH) {
@@ -82,16 +82,16 @@ async function* readFiles(tree: Tree, files: TreeFile[]): AsyncGenerator<[TreeFi
 }
 
 /** Notes a notebook's name from its `.platform` file, and gives the SQL of any other file. */
-async function extractFile(
+function extractFile(
   file: string,
   content: Buffer | Error,
   notebooks: Map<string, string | undefined>,
   options: ExtractOptions,
-): Promise<Extracted | undefined> {
+): Extracted | undefined {
   const folder = file.slice(0, file.lastIndexOf('/') + 1);
   try {
     if (!Buffer.isBuffer(content)) throw new UnreadableFile(content.message);
-    const text = await decodeText(content);
+    const text = decodeFile(content);
     if (!PLATFORM_FILE.test(file)) return extractSql(text, { file, notebook: notebooks.get(folder) }, options);
     notebooks.set(folder, displayNameOf(text));
     return undefined;

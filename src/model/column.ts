@@ -40,3 +40,12 @@ export const holdsTimes = ({ type, native }: Column): boolean =>
   isTemporalType(type) || (type === 'VARCHAR' && /^datetime(2|offset)\b/.test(native?.type ?? ''));
 
 export const isTemporalType = (type: string): boolean => /^(DATE|TIMESTAMP[A-Z_ ]*)$/.test(type);
+
+export const isNestedType = (type: string): boolean => /\]$|^(STRUCT|MAP|UNION)\(/.test(type);
+
+export const isFloatType = (type: string): boolean => type === 'FLOAT' || type === 'DOUBLE';
+
+/** The fractional digits of an integer or decimal type; undefined for any other. */
+export const scaleOf = (type: string): number | undefined => (isIntegerType(type) ? 0 : decimalOf(type)?.scale);
+
+export const isNumberType = (type: string): boolean => isFloatType(type) || scaleOf(type) !== undefined;

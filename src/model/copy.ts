@@ -19,7 +19,10 @@ export const LoadSpec = z.strictObject({
   ),
   column: Name.optional().describe('For `window`: rows with start <= column < end.'),
   keys: Names.optional().describe('Upsert by these source columns instead of appending.'),
-  keepTarget: z.boolean().optional().describe('For `full`: add to the target, or upsert by `keys`, instead of replacing it.'),
+  keepTarget: z
+    .boolean()
+    .optional()
+    .describe('For `full`: add to the target, or upsert by `keys`, instead of replacing it.'),
   start: Value.optional().describe('The first load takes only rows above this watermark.'),
   lookback: z
     .union([z.int().positive(), Duration])

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Layer } from './flow';
 
-export const ONBOARD_LAYERS = ['bronze', 'silver', 'bronze_silver'] as const;
+const ONBOARD_LAYERS = ['bronze', 'silver', 'bronze_silver'] as const;
 
 export const OnboardRequest = z.strictObject({
   file: z.string().min(1).describe('The onboarding file: a blob URL, or a path under a mapped prefix or a connection.'),

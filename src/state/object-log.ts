@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../model/hash';
 import type { ItemView } from '../model/run';
 import { coalesce } from '../storage/coalesce';
 import type { Table } from '../storage/table';
@@ -21,7 +21,7 @@ export interface ObjectState {
 type Row = readonly [key: string, value: Partial<ObjectState>];
 
 /** Keys are made of a hash, so that rows of any object can share a transaction. */
-const hashOf = (object: string) => createHash('sha256').update(object).digest('hex').slice(0, 20);
+const hashOf = (object: string) => sha256(object, 20);
 const latestKey = (object: string) => `latest|${hashOf(object)}`;
 const within = (prefix: string) => ({ from: `${prefix}|`, before: `${prefix}}` });
 

@@ -1,5 +1,6 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { notFoundError } from '../model/failure';
+import { sha256 } from '../model/hash';
 import type { ProcessId } from '../model/process';
 import type { RunRequest, RunSummary } from '../model/run';
 import type { Table } from '../storage/table';
@@ -27,7 +28,7 @@ export function newRunId(time: number, seed?: string): string {
   return `${digits.slice(0, 8)}-${digits.slice(8, 14)}-${unique}`;
 }
 
-const hashOf = (seed: string) => createHash('sha256').update(seed).digest('hex').slice(0, 7);
+const hashOf = (seed: string) => sha256(seed, 7);
 
 export class RunRecords {
   private readonly runs: Records<RunRecord>;

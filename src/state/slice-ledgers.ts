@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../model/hash';
 import type { SliceDetail } from '../model/slice-views';
 import { decodeMarks, encodeMarks, type Marks } from '../plan/slices/marks';
 import type { Range } from '../plan/slices/spans';
@@ -28,7 +28,7 @@ export interface LedgerChange {
   change?(marks: Marks): void;
 }
 
-const keyOf = (object: string) => createHash('sha256').update(object).digest('hex').slice(0, 20);
+const keyOf = (object: string) => sha256(object, 20);
 
 /** The state of all slices: one row for each object, holding runs of equal states, however long its history. */
 export class SliceLedgers {

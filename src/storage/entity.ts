@@ -25,7 +25,7 @@ const CONTINUATION = /^(.+)__(\d+)$/;
 export const encodeKey = (key: string): string =>
   key.replace(/[/\\#?%']/g, (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`);
 
-export const decodeKey = (key: string): string =>
+const decodeKey = (key: string): string =>
   key.replace(/%(2F|5C|23|3F|25|27)/g, (_escape, hex: string) => String.fromCharCode(parseInt(hex, 16)));
 
 /** The properties to send, and their size. A long text goes on in `name__1`, `name__2` and so on. */

@@ -6,7 +6,7 @@ import { projectJsonSchema } from '../../src/model/project';
 import { tempFolder } from '../support/temp';
 
 const CLEAN = `connections:
-  shop: { type: sqlite, path: café.sqlite }
+  shop: { type: sqlite, path: café€.sqlite }
 pipelines:
   sales: { start: 2026-04-17T00:00:00Z }
   manual:
@@ -31,7 +31,7 @@ it('keeps digits, leading zeros and times as they are written', () => {
 it.each([
   ['a BOM and CRLF', `\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`],
   ['UTF-16', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le')],
-  ['Windows-1252', Buffer.from(CLEAN, 'latin1')],
+  ['Windows-1252', Buffer.from(CLEAN.replace('€', '\x80'), 'latin1')],
 ])('reads a file saved with %s as the clean one', (_name, content) => {
   expect(read(content)).toEqual(read(CLEAN));
 });

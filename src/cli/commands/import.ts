@@ -6,8 +6,9 @@ import type { RawRow } from '../../control/adf/fields';
 import type { Finding } from '../../control/adf/findings';
 import { CONTROL_DATABASES, controlTableDdl, DEFAULT_CONTROL_TABLE } from '../../control/sql/ddl';
 import { codeOf, configError } from '../../model/failure';
+import { plural } from '../../model/text';
 import { action, type Cli } from '../cli';
-import { plural, printable } from '../text';
+import { printable } from '../text';
 
 const MAX_SUBJECTS_NAMED = 5;
 

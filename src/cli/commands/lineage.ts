@@ -4,10 +4,10 @@ import { columnId, distinctPairs, type Lineage } from '../../lineage/lineage';
 import { configError } from '../../model/failure';
 import { DIALECTS, type Direction, DIRECTIONS, EXPORT_FORMATS, type ExportFormat } from '../../model/lineage';
 import { rememberSecret } from '../../model/secrets';
+import { plural } from '../../model/text';
 import { action, type Cli, EXIT } from '../cli';
 import { columnsText, diffText, problemsText, scanText, traceText } from '../lineage/lineage-text';
 import type { PathOptions } from '../lineage/scan-path';
-import { plural } from '../text';
 
 type GraphOptions = PathOptions & { scan?: string; object?: string };
 

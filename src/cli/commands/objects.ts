@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { CheckpointView } from '../../model/object-views';
+import { plural } from '../../model/text';
 import { action } from '../cli';
-import { plural, printable, table } from '../text';
+import { printable, table } from '../text';
 
 export function addObjectCommands(program: Command): void {
   program

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Onboarded, OnboardRequest } from '../../model/flow-request';
+import { plural } from '../../model/text';
 import { action, type Cli } from '../cli';
-import { plural, printable, table } from '../text';
+import { printable, table } from '../text';
 
 type Options = Omit<OnboardRequest, 'file' | 'texts'>;
 

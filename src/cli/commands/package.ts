@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
+import { plural } from '../../model/text';
 import { action } from '../cli';
-import { plural } from '../text';
 
 interface Options {
   output?: string;

@@ -5,8 +5,9 @@ import type { Change } from '../../app/apply';
 import type { Proposal } from '../../app/discover';
 import type { Validation } from '../../app/validate';
 import { PROJECT_FILE } from '../../client/project-folder';
+import { plural } from '../../model/text';
 import { action, type Cli, EXIT, selectionOf, type SelectionOptions, withSelection } from '../cli';
-import { plural, printable } from '../text';
+import { printable } from '../text';
 
 const SIGNS = { add: '+', update: '~', remove: '-', keep: ' ' };
 

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { PipelineView, SliceChange, SliceDetail, SliceView } from '../../model/slice-views';
+import { plural } from '../../model/text';
 import { action, type Cli, EXIT } from '../cli';
 import { pipelinesText, sliceChangeText, sliceDetailText, slicesText } from '../slice-text';
-import { plural, printable } from '../text';
+import { printable } from '../text';
 import { watchRun } from '../watch-run';
 
 const AS_OF = ['--as-of <time>', 'the time that decides which slices are due'] as const;

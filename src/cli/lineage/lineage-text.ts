@@ -2,7 +2,8 @@ import type { LineageDiff } from '../../lineage/diff';
 import type { ColumnNode, Hop } from '../../lineage/graph';
 import { columnId, describeLocation, type Edge, type Lineage, type LineageProblem } from '../../lineage/lineage';
 import type { Trace } from '../../lineage/trace';
-import { plural, printable, table } from '../text';
+import { plural } from '../../model/text';
+import { printable, table } from '../text';
 
 const LONGEST_EXPRESSION = 60;
 

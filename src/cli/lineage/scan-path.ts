@@ -5,9 +5,9 @@ import { openTree, type SqlSource } from '../../lineage/sources';
 import { configError } from '../../model/failure';
 import { GitHubSpec } from '../../model/lineage';
 import { rememberSecret } from '../../model/secrets';
+import { plural } from '../../model/text';
 import { folderStore } from '../../storage/folder-store';
 import type { Cli } from '../cli';
-import { plural } from '../text';
 
 export interface PathOptions extends ScanOptions {
   ref?: string;

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Column } from '../../model/column';
+import { sha256 } from '../../model/hash';
 import type { Json } from '../../model/json';
 import { requireFormat } from '../../model/stored-format';
 import type { Checkpoint } from '../sink';
@@ -23,7 +23,7 @@ const COLUMNS: Column[] = [
   })),
 ].map((column) => ({ ...column, nullable: !KEYS.includes(column.name) }));
 
-const keyOf = (name: string): Sql => bound(createHash('sha256').update(name).digest('hex').slice(0, KEY_LENGTH));
+const keyOf = (name: string): Sql => bound(sha256(name, KEY_LENGTH));
 
 /** The lock that every transaction which writes a target takes. */
 export const lockOf = (target: TableName): string => `penstock:${target.table.toLowerCase()}`;

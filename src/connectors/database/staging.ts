@@ -1,8 +1,9 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import type { Batch } from '../../duck/batch';
 import type { Workspace } from '../../duck/workspace';
 import type { Column } from '../../model/column';
 import { codeOf, configError, permanentError, transientError } from '../../model/failure';
+import { sha256 } from '../../model/hash';
 import { STAGING_PREFIX } from './catalogue';
 import type { Database, SessionUse } from './database';
 import type { Dialect, TableName } from './dialect';
@@ -27,10 +28,7 @@ export const stagingLost = (cause?: unknown) =>
   transientError('STAGING_LOST', 'The staged rows are no longer all in the database. Run the load again.', cause);
 
 const ownerOf = (target: TableName, writer = ''): string =>
-  createHash('sha256')
-    .update(JSON.stringify([target.table.toLowerCase(), writer]))
-    .digest('hex')
-    .slice(0, 16);
+  sha256(JSON.stringify([target.table.toLowerCase(), writer]), 16);
 
 const locate = (dialect: Dialect, name: string, target: TableName): TableName =>
   dialect.stagingTable?.(name, target) ?? { schema: target.schema, table: name };

@@ -1,6 +1,5 @@
 import { widerType } from '../../delta/types';
-import { type Column, decimalOf } from '../../model/column';
-import { isFloatType } from './type-kinds';
+import { type Column, decimalOf, isFloatType } from '../../model/column';
 
 /**
  * Like `widerType`, for a database's column. Others query such a table by its types, so a column never changes its

@@ -1,9 +1,9 @@
 import type { Batch } from '../../duck/batch';
 import { spoolRows } from '../../duck/spool';
 import type { Workspace } from '../../duck/workspace';
+import { isNumberType } from '../../model/column';
 import { commonType, numberType } from './columns';
 import { type FileOptions, LINE, PROBLEM, type RawRequest, RECORD, type TableColumn } from './reader';
-import { isNumberType } from './values/convert';
 import { withoutExponent } from './values/numbers';
 
 /** A value of a format that knows its types: JSON or Excel. Dates and times are ISO 8601. */

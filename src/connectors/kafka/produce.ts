@@ -1,7 +1,7 @@
 import type { Message } from 'kafkajs';
 import type { Batch } from '../../duck/batch';
 import type { Workspace } from '../../duck/workspace';
-import { type Column, findColumn } from '../../model/column';
+import { type Column, findColumn, isNestedType } from '../../model/column';
 import { translateExpression } from '../../sql/spark';
 import { kafkaFailure, newClient } from './client';
 import type { Cluster } from './cluster';
@@ -53,7 +53,7 @@ function encodedColumns(columns: readonly Column[]): string {
     const type = findColumn(columns, name)?.type;
     if (type === undefined) return name === 'value' ? 'binary(to_json(struct(*)))' : 'binary(NULL)';
     if (type === 'BLOB') return name;
-    return /^(STRUCT|MAP)|\]$/.test(type) ? `binary(to_json(${name}))` : `binary(string(${name}))`;
+    return isNestedType(type) ? `binary(to_json(${name}))` : `binary(string(${name}))`;
   };
   const hasPartition = findColumn(columns, 'value') && findColumn(columns, 'partition');
   return `base64(${sqlOf(bytes('key'))}), base64(${sqlOf(bytes('value'))}), ${hasPartition ? sqlOf('int(partition)') : 'NULL'}`;

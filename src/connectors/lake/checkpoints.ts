@@ -1,4 +1,4 @@
-import { createHash, randomInt } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import type { Txn } from '../../delta/actions';
 import type { Change } from '../../delta/change';
 import type { Log } from '../../delta/log';
@@ -6,6 +6,7 @@ import { plainColumns } from '../../delta/schema';
 import type { DeltaTable } from '../../delta/table';
 import type { Column } from '../../model/column';
 import { permanentError } from '../../model/failure';
+import { sha256 } from '../../model/hash';
 import { requireFormat } from '../../model/stored-format';
 import type { Checkpoint, CommitOutcome } from '../sink';
 
@@ -21,7 +22,7 @@ const INLINE_LENGTH = 4096;
 const APP_PREFIX = 'penstock:';
 const FORMAT = 1;
 
-export const shortHash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
+export const shortHash = (text: string): string => sha256(text, 16);
 
 export const stateFolder = (table: DeltaTable): string => `${table.format.sideFolder}/state`;
 

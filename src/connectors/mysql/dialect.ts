@@ -1,4 +1,4 @@
-import { type Column, isTemporalType } from '../../model/column';
+import { type Column, isFloatType, isNumberType, isTemporalType } from '../../model/column';
 import {
   type ColumnDefinition,
   type Comparison,
@@ -9,7 +9,7 @@ import {
 import { atPrecision, momentText, parseMoment, requireMoment, requireNumber } from '../database/moment';
 import { bound, type Sql, sql } from '../database/sql';
 import { greatestIgnoringNull, standardSql } from '../database/standard-sql';
-import { isFloatType, isNumberType, roundingReason, roundingScale } from '../database/type-kinds';
+import { roundingReason, roundingScale } from '../database/rounding';
 import { duckTypeOf, MYSQL, nativeTypeFor } from './types';
 
 /** Text that compares exactly, case and trailing spaces included. Each server reads only its own comment. */

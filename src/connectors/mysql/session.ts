@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import type { ConnectionOptions, ResultSetHeader } from 'mysql2';
 import type { Batch } from '../../duck/batch';
 import { spoolRows } from '../../duck/spool';
 import type { Workspace } from '../../duck/workspace';
 import type { Column } from '../../model/column';
 import { transientError } from '../../model/failure';
+import { sha256 } from '../../model/hash';
 import { quoteTable, type TableName } from '../database/dialect';
 import type { Loaded, ReadOptions, Session, TextRow, TransactionOptions } from '../database/driver';
 import { bound, render, type Sql, sql } from '../database/sql';
@@ -85,7 +85,7 @@ export class MysqlSession implements Session {
   /** With autocommit off, what follows a script's TRUNCATE or DDL is still one transaction. */
   async begin({ isolation, lock }: TransactionOptions): Promise<void> {
     if (lock !== undefined) {
-      this.lock = bound(`penstock:${createHash('sha256').update(lock).digest('hex').slice(0, 40)}`);
+      this.lock = bound(`penstock:${sha256(lock, 40)}`);
       const [[granted] = []] = await this.query(sql`SELECT GET_LOCK(${this.lock}, ${String(LOCK_WAIT_SECONDS)})`);
       if (granted !== '1') throw transientError('DATABASE_LOCKED', 'Another load has kept the target locked.');
     }

@@ -1,7 +1,14 @@
 import { quoteName } from '../../duck/quote';
 import type { SpoolField } from '../../duck/spool';
-import { type Column, isIntegerType, isTemporalType } from '../../model/column';
-import { isFloatType, isNestedType, isNumberType, scaleOf } from '../database/type-kinds';
+import {
+  type Column,
+  isFloatType,
+  isIntegerType,
+  isNestedType,
+  isNumberType,
+  isTemporalType,
+  scaleOf,
+} from '../../model/column';
 import { duckTypeOf } from './types';
 
 const nativeTypeOf = ({ native }: Column) => duckTypeOf(native?.type ?? '');

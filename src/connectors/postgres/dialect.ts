@@ -1,10 +1,10 @@
-import { type Column, isIntegerType, isTemporalType, TIMESTAMPTZ } from '../../model/column';
+import { type Column, isIntegerType, isNumberType, isTemporalType, TIMESTAMPTZ } from '../../model/column';
 import { configError } from '../../model/failure';
 import { type Comparison, type Dialect, quoteTable } from '../database/dialect';
 import { atPrecision, parseMoment, requireNumber } from '../database/moment';
 import { bound, type Sql, sql } from '../database/sql';
 import { standardSql } from '../database/standard-sql';
-import { isNumberType, roundingReason, roundingScale } from '../database/type-kinds';
+import { roundingReason, roundingScale } from '../database/rounding';
 import { duckTypeOf, maxLengthOf, nativeTypeFor, POSTGRES } from './types';
 
 const LONGEST_NAME = 63;

@@ -1,5 +1,4 @@
-import { type Column, decimalOf, TIMESTAMPTZ } from '../../model/column';
-import { isNestedType } from '../database/type-kinds';
+import { type Column, decimalOf, isNestedType, TIMESTAMPTZ } from '../../model/column';
 
 export const POSTGRES = 'postgres';
 

@@ -1,7 +1,6 @@
 import { quoteName, quoteText } from '../../duck/quote';
 import type { SpoolField } from '../../duck/spool';
-import { type Column, decimalOf } from '../../model/column';
-import { isNestedType } from '../database/type-kinds';
+import { type Column, decimalOf, isNestedType } from '../../model/column';
 import { duckTypeOf } from './types';
 
 /** How a column travels: the item that COPY selects, and the field that it arrives as. */

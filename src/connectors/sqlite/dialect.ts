@@ -1,9 +1,9 @@
-import { type Column, isTemporalType } from '../../model/column';
+import { type Column, isNumberType, isTemporalType } from '../../model/column';
 import { type Comparison, type Dialect, quoteTable } from '../database/dialect';
 import { momentText, parseMoment, requireMoment, requireNumber } from '../database/moment';
 import { bound, type Sql, sql } from '../database/sql';
 import { greatestIgnoringNull, standardSql } from '../database/standard-sql';
-import { isNumberType, roundingReason, roundingScale } from '../database/type-kinds';
+import { roundingReason, roundingScale } from '../database/rounding';
 import { anyAsMoment, textAsMoment } from './moments';
 import { blankIsNull, declaredTypeFor, duckTypeOf, keepsText, SQLITE } from './types';
 

@@ -1,5 +1,4 @@
-import { type Column, decimalOf, isIntegerType, isTemporalType, TIMESTAMPTZ } from '../../model/column';
-import { isFloatType } from '../database/type-kinds';
+import { type Column, decimalOf, isFloatType, isIntegerType, isTemporalType, TIMESTAMPTZ } from '../../model/column';
 
 export const SQLITE = 'sqlite';
 

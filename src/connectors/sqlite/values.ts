@@ -1,8 +1,7 @@
 import { quoteName } from '../../duck/quote';
 import { exactCast, type SpoolField } from '../../duck/spool';
-import { type Column, decimalOf, isTemporalType } from '../../model/column';
+import { type Column, decimalOf, isFloatType, isNestedType, isTemporalType, scaleOf } from '../../model/column';
 import type { Json } from '../../model/json';
-import { isFloatType, isNestedType, scaleOf } from '../database/type-kinds';
 import { numberAsMoment } from './moments';
 import { blankIsNull } from './types';
 

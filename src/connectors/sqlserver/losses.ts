@@ -1,5 +1,5 @@
 import type { Column } from '../../model/column';
-import { roundingReason, roundingScale } from '../database/type-kinds';
+import { roundingReason, roundingScale } from '../database/rounding';
 import { BINARY_COLLATION } from './column-types';
 import { timeFor } from './exact-text';
 import { castType, collated, isCodePageText, isTime, nativeOf, type NativeType } from './native-type';

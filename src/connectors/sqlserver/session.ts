@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import type { Batch } from '../../duck/batch';
 import { spoolRows } from '../../duck/spool';
 import type { Workspace } from '../../duck/workspace';
 import type { Column } from '../../model/column';
+import { sha256 } from '../../model/hash';
 import type { TableName } from '../database/dialect';
 import type { Isolation, ReadOptions, Session, TextRow, TransactionOptions } from '../database/driver';
 import { bound, type Sql, sql } from '../database/sql';
@@ -62,7 +62,7 @@ export class SqlServerSession implements Session {
     this.hasOwnIsolation = isolation !== undefined;
     await this.link.control(`${isolation ? setLevel(isolation) : ''} BEGIN TRANSACTION`);
     if (lock === undefined) return;
-    const resource = `penstock:${createHash('sha256').update(lock).digest('hex')}`;
+    const resource = `penstock:${sha256(lock)}`;
     await this.link.execute(sql`DECLARE @granted int;
       EXEC @granted = sys.sp_getapplock ${bound(resource)}, 'Exclusive', 'Transaction', -1;
       IF @granted < 0 THROW ${String(LOCK_REFUSED)}, 'The lock on the target could not be had.', 1`);

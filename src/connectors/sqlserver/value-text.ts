@@ -1,5 +1,5 @@
 import { quoteName, quoteText } from '../../duck/quote';
-import { type Column, isTemporalType, TIMESTAMPTZ } from '../../model/column';
+import { type Column, isFloatType, isNestedType, isTemporalType, TIMESTAMPTZ } from '../../model/column';
 
 /** Room for any number, time or GUID. */
 export const LONGEST_SCALAR_TEXT = 50;
@@ -16,7 +16,7 @@ export function valueText({ name, type }: Column): string {
 
   if (type === 'BOOLEAN') return text(`CAST(${value} AS TINYINT)`);
   if (type === 'BLOB') return `hex(${value})`;
-  if (type === 'FLOAT' || type === 'DOUBLE') return unless(`NOT isfinite(${value})`, text(`CAST(${value} AS DOUBLE)`));
+  if (isFloatType(type)) return unless(`NOT isfinite(${value})`, text(`CAST(${value} AS DOUBLE)`));
   if (type === 'TIME') return unless(`${value} = TIME '24:00:00'`, text(value));
   if (type === 'TIMESTAMP_NS') return unless(`NOT isfinite(${value})`, `left(${text(value)}, 27)`);
   if (isTemporalType(type)) {
@@ -24,5 +24,5 @@ export function valueText({ name, type }: Column): string {
     const isOutside = `CASE WHEN isfinite(${value}) THEN year(${utc}) NOT BETWEEN 1 AND 9999 ELSE ${value} IS NOT NULL END`;
     return unless(isOutside, text(utc));
   }
-  return text(/^(STRUCT|MAP|UNION)\(|\]$/.test(type) ? `to_json(${value})` : value);
+  return text(isNestedType(type) ? `to_json(${value})` : value);
 }

@@ -7,7 +7,7 @@ export type RawRow = Record<string, unknown>;
 export type Remark = Omit<Finding, 'subject'>;
 
 /** Owners change the case of names, and the spaces and underscores in them. */
-export const plainKey = (name: string): string => name.replace(/[\s_]/g, '').toLowerCase();
+const plainKey = (name: string): string => name.replace(/[\s_]/g, '').toLowerCase();
 
 /** The key of `values` that is spelt like one of `names`. */
 export function keyAmong(values: RawRow, ...names: string[]): string | undefined {

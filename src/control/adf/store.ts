@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { ConnectionType } from '../../model/connection';
+import { sha256 } from '../../model/hash';
 import { canonicalJson, isRecord } from '../../model/json';
 import type { Fields, RawRow } from './fields';
 
@@ -62,7 +62,7 @@ export function readStore(object: Fields, side: 'source' | 'sink', named: unknow
 function connectionName(named: unknown, fallback: string): Pick<NeededConnection, 'name' | 'adfName' | 'parameters'> {
   if (typeof named === 'string') return { name: named.trim(), adfName: named.trim() };
   if (!isRecord(named)) return { name: fallback };
-  const digest = createHash('sha256').update(canonicalJson(named)).digest('hex');
+  const digest = sha256(canonicalJson(named));
   return { name: `${fallback}_${digest.slice(0, 6)}`, parameters: named };
 }
 

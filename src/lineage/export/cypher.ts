@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256 } from '../../model/hash';
 import type { LineageGraph } from '../graph';
 import { columnId, describeLocation, distinctPairs } from '../lineage';
 
@@ -66,7 +66,7 @@ export function cypherStatements(graph: LineageGraph, name: string): CypherState
     [mergeCreates('Table', []), tableEdges],
     [mergeCreates('Column', ['role', 'expression', 'file', 'cell', 'line', 'commitId', 'object']), columnEdges],
   ];
-  const shared = { graph: name, scan: createHash('sha256').update(JSON.stringify(groups)).digest('hex').slice(0, 16) };
+  const shared = { graph: name, scan: sha256(JSON.stringify(groups), 16) };
   const merges = groups.flatMap(([text, all]) =>
     inBatches(all).map((rows) => ({ text: `UNWIND $rows AS row\n${text}`, parameters: { ...shared, rows } })),
   );

@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../../model/text';
 import { type Call, childrenOf, type Expression, type Path, type Star } from '../../sql/parse/syntax';
 import { resolveExpression } from './expression';
 import { findSource, resolveColumn, type Scope } from './scope';
@@ -47,7 +48,7 @@ function replace(shape: Shape, name: string, field: Field): Shape {
 }
 
 function likePattern(like: string): RegExp {
-  const escaped = like.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+  const escaped = escapeRegExp(like);
   return new RegExp(`^${escaped.replace(/%+/g, '.*').replaceAll('_', '.')}$`, 's');
 }
 

@@ -1,9 +1,10 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { SourceShape } from '../../connectors/source';
 import type { Batch } from '../../duck/batch';
 import { requireColumn } from '../../model/column';
 import type { Condition } from '../../model/condition';
 import { permanentError } from '../../model/failure';
+import { sha256 } from '../../model/hash';
 import type { Json } from '../../model/json';
 import type { LoadContext, Loaded, LoadOutcome } from '../kind';
 import { guardTarget } from './guards';
@@ -61,8 +62,7 @@ function withSets(read: ReadPlan, from: Watermark | undefined): ReadPlan {
   return { ...read, watermark: { ...read.watermark, seen: from?.seen, nulls: from?.nulls } };
 }
 
-const digestOf = ({ write }: Layout) =>
-  createHash('sha256').update(JSON.stringify(write.columns)).digest('hex').slice(0, 20);
+const digestOf = ({ write }: Layout) => sha256(JSON.stringify(write.columns), 20);
 
 async function continueSplit(
   copy: Copy<LoadContext>,

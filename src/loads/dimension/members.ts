@@ -1,6 +1,7 @@
-import { isNumberType, trimSql } from '../../connectors/files/values/convert';
+import { trimSql } from '../../connectors/files/values/convert';
 import type { Notation } from '../../connectors/files/values/notation';
 import { quoteName, quoteText } from '../../duck/quote';
+import { isNumberType } from '../../model/column';
 import { codeOf, configError, messageOf, permanentError } from '../../model/failure';
 import { findFaults, showFaults } from './faults';
 import type { Job } from './job';

@@ -1,9 +1,9 @@
-import { convertSql, isNumberType, trimSql } from '../../connectors/files/values/convert';
+import { convertSql, trimSql } from '../../connectors/files/values/convert';
 import type { Notation } from '../../connectors/files/values/notation';
 import { matches } from '../../connectors/files/values/numbers';
 import { quoteText } from '../../duck/quote';
 import { exactCast } from '../../duck/spool-casts';
-import { type Column, decimalOf, isIntegerType, isTemporalType } from '../../model/column';
+import { type Column, decimalOf, isIntegerType, isNumberType, isTemporalType } from '../../model/column';
 import type { ColumnSpec } from '../../model/dimension';
 import type { DeclaredType } from '../../model/dimension-types';
 

@@ -1,5 +1,6 @@
 import { startsWithDays } from '../../model/duration';
 import { dependenciesOf } from '../../model/object';
+import { plural } from '../../model/text';
 import { isoTime } from '../../model/time';
 import { MINUTE } from './clock';
 import { describeSchedule, timesOf, UNIT_MS } from './grid';
@@ -9,7 +10,7 @@ import { dueTime, type Need, type Timeline } from './timeline';
 
 const SHORTEST_ADVISED_MS = 15 * MINUTE;
 
-export const countOf = (count: number): string => `${count.toLocaleString('en-US')} slice${count === 1 ? '' : 's'}`;
+export const countOf = (count: number): string => plural(count, 'slice');
 
 /** Why none of an object's slices can run, whatever the time. */
 export function whyIdle({ listed, pipeline, period }: Timeline): string | undefined {

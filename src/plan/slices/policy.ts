@@ -2,6 +2,7 @@ import { durationMs } from '../../model/duration';
 import { type PenstockError, permanentError } from '../../model/failure';
 import type { ObjectSpec } from '../../model/object';
 import type { SlicesSpec } from '../../model/slices';
+import { plural } from '../../model/text';
 import type { SliceTicket } from '../plan';
 
 const MB = 2 ** 20;
@@ -25,6 +26,6 @@ export function shortfallOf(
   const { minimumRows = 0, minimumSizeMB = 0 } = slices?.validation ?? {};
   const short = (has: string, key: string, least: number) =>
     permanentError('VALIDATION_FAILED', `The slice has ${has}, and slices.validation.${key} is ${least}.`);
-  if (rows < minimumRows) return short(`${rows} row${rows === 1 ? '' : 's'}`, 'minimumRows', minimumRows);
+  if (rows < minimumRows) return short(plural(rows, 'row'), 'minimumRows', minimumRows);
   return bytes < minimumSizeMB * MB ? short(`${bytes} bytes`, 'minimumSizeMB', minimumSizeMB) : undefined;
 }

@@ -38,7 +38,7 @@ export type Type =
   | { kind: 'struct'; fields: Field[] };
 
 export const MAX_PRECISION = 38;
-export const SIMPLE_KINDS = Object.keys(DUCK_NAMES) as SimpleKind[];
+const SIMPLE_KINDS = Object.keys(DUCK_NAMES) as SimpleKind[];
 export const T = Object.fromEntries(SIMPLE_KINDS.map((kind) => [kind, { kind }])) as Record<SimpleKind, Type>;
 export const arrayOf = (element: Type): Type => ({ kind: 'array', element });
 export const mapOf = (key: Type, value: Type): Type => ({ kind: 'map', key, value });

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { quoteText } from '../../duck/quote';
+import { sha256 } from '../../model/hash';
 import { duckType, type Field, structOf, T, type Type } from './types';
 
 /** A translated expression. Its SQL has the DuckDB type of `type`, and needs no parentheses around it. */
@@ -31,7 +31,7 @@ const VOLATILE = /\b(random|uuid)\(\)/;
 const ATOM = /^('[^']*'|\d+|NULL)$/;
 
 /** A lambda's parameter. DuckDB matches GROUP BY expressions by their text, so the same text gives the same name. */
-export const variableFor = (sql: string): string => `_${createHash('sha256').update(sql).digest('hex').slice(0, 8)}`;
+export const variableFor = (sql: string): string => `_${sha256(sql, 8)}`;
 
 /**
  * SQL that uses its operands more than once. Long or volatile ones are evaluated once, through a lambda,

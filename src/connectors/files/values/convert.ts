@@ -1,14 +1,18 @@
 import { quoteText } from '../../../duck/quote';
-import { decimalOf, isIntegerType, isTemporalType, TIMESTAMPTZ } from '../../../model/column';
+import {
+  decimalOf,
+  isFloatType,
+  isIntegerType,
+  isNumberType,
+  isTemporalType,
+  TIMESTAMPTZ,
+} from '../../../model/column';
 import { ISO_DATE, isoMomentSql, isoTimeSql } from './moments';
 import type { Notation } from './notation';
 import { matches, plainNumberSql } from './numbers';
 
 const FRACTION_DIGITS: Record<string, number> = { TIMESTAMP_S: 0, TIMESTAMP_MS: 3, TIMESTAMP_NS: 9 };
 const JSON_STRING_OR_NUMBER = '"((?:[^"\\\\]|\\\\.)*)"|(-?\\d[\\d.eE+-]*)';
-
-export const isNumberType = (type: string): boolean =>
-  isIntegerType(type) || decimalOf(type) !== undefined || type === 'DOUBLE' || type === 'FLOAT';
 
 export const trimSql = (text: string): string => `trim(${text}, ' \t\r\n\u00a0')`;
 
@@ -33,7 +37,7 @@ export const quoteJsonNumbers = (json: string): string =>
 
 function numberSql(text: string, type: string, notation: Notation): string {
   const plain = plainNumberSql(trimSql(text), isIntegerType(type) ? { ...notation, doubtPoint: true } : notation);
-  const isFloat = type === 'DOUBLE' || type === 'FLOAT';
+  const isFloat = isFloatType(type);
   const scale = decimalOf(type)?.scale ?? 0;
   // Most values are plain, and one match spares them the rest.
   const allowsPoint = notation.decimal === '.' || (notation.decimal === undefined && !notation.doubtPoint);

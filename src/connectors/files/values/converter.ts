@@ -1,9 +1,9 @@
 import type { Batch } from '../../../duck/batch';
 import { quoteName, quoteNames, quoteText } from '../../../duck/quote';
 import type { Workspace } from '../../../duck/workspace';
-import { isTemporalType } from '../../../model/column';
+import { isNumberType, isTemporalType } from '../../../model/column';
 import { LINE, PROBLEM, type RawTable, RECORD } from '../reader';
-import { convertSql, isNumberType, trimSql } from './convert';
+import { convertSql, trimSql } from './convert';
 import { openChoice, settleNotations, type TypedColumn } from './evidence';
 
 /** For a row with a value that did not convert: the first such column's position, its text, and the whole row. */

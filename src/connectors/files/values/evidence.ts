@@ -1,7 +1,7 @@
 import { quoteName } from '../../../duck/quote';
 import type { Workspace } from '../../../duck/workspace';
-import { isTemporalType } from '../../../model/column';
-import { convertSql, isNumberType, trimSql } from './convert';
+import { isNumberType, isTemporalType } from '../../../model/column';
+import { convertSql, trimSql } from './convert';
 import type { Notation } from './notation';
 import { plainNumberSql } from './numbers';
 

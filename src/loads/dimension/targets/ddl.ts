@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { type ColumnDefinition, type Dialect, quoteTable, type TableName } from '../../../connectors/database/dialect';
 import { columnOf, parseType } from '../../../connectors/sqlserver/native-type';
 import type { Column } from '../../../model/column';
 import { SYSTEM } from '../../../model/dimension';
+import { sha256 } from '../../../model/hash';
 import { isConstant, standardSql } from '../user-sql';
 import type { NewColumn, TableChange } from './target';
 
@@ -70,7 +70,7 @@ export function createIndex(dialect: Dialect, table: TableName, { newColumns, na
   if (isFabric(dialect) || (isTsql(dialect) && keys.some((key) => /max/i.test(typed(dialect, key).sql)))) return [];
   // PostgreSQL cuts a long name short, and two that start alike would then collide.
   const fits = Buffer.byteLength(table.table) <= 50;
-  const name = `ix_${fits ? table.table : createHash('sha256').update(table.table).digest('hex').slice(0, 32)}_current`;
+  const name = `ix_${fits ? table.table : sha256(table.table, 32)}_current`;
   const columns = [...naturalKeys, SYSTEM.current].map((column) => dialect.quoteName(column)).join(', ');
   return [`CREATE INDEX ${dialect.quoteName(name)} ON ${quoteTable(dialect, table)} (${columns})`];
 }

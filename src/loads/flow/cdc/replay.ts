@@ -13,7 +13,7 @@ const perKey = ({ keys }: CdcShape) => `PARTITION BY ${list(keys)}`;
 const inOrder = (shape: CdcShape) => `${perKey(shape)} ORDER BY ${SEQUENCE}`;
 
 /** The target's rows for the keys in `events`. */
-export function replaySql(shape: CdcShape, events: string): string {
+function replaySql(shape: CdcShape, events: string): string {
   const states = statesSql(shape, events);
   if (shape.keepsHistory) return versionsSql(shape, states);
   return `SELECT ${list(shape.columns)} FROM (${states})

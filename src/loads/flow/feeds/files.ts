@@ -7,6 +7,7 @@ import { quoteName } from '../../../duck/quote';
 import { type Column, findColumn } from '../../../model/column';
 import type { FilesSource } from '../../../model/flow-spec';
 import type { Json } from '../../../model/json';
+import { plural } from '../../../model/text';
 import type { Store, StoredFile } from '../../../storage/store';
 import { asBatches, column, mapBatches } from '../relation';
 import { type Feed, type FeedContext, type FeedOpener, STEP_BYTES } from './feed';
@@ -68,9 +69,7 @@ function feedOf(
   position: FilesPosition,
   more: boolean,
 ): Feed {
-  const label = source.isSnapshot
-    ? `snapshot ${position.count}`
-    : `${position.count} file${position.count === 1 ? '' : 's'}`;
+  const label = source.isSnapshot ? `snapshot ${position.count}` : plural(position.count, 'file');
   return {
     columns: rows.columns,
     batches: rows.batches(readers),

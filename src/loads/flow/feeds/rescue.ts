@@ -1,9 +1,9 @@
 // SQL that types a file's fields, and keeps as JSON those that the schema has no place for.
 import type { FileReader } from '../../../connectors/files/open-file';
-import { convertSql, isNumberType, trimSql } from '../../../connectors/files/values/convert';
+import { convertSql, trimSql } from '../../../connectors/files/values/convert';
 import type { Notation } from '../../../connectors/files/values/notation';
 import { quoteName, quoteText } from '../../../duck/quote';
-import type { Column } from '../../../model/column';
+import { type Column, isNestedType, isNumberType } from '../../../model/column';
 import { fromJsonSql } from '../../../sql/spark';
 import { column } from '../relation';
 
@@ -17,22 +17,20 @@ export const DOUBLE_DIGITS = 15;
 
 const JSON_TOKEN = String.raw`"(?:[^"\\]|\\.)*"\s*:?|true|false|-?\d[\d.eE+-]*`;
 
-const isNested = (type: string) => /^(STRUCT|MAP)\(|\]$/.test(type);
-
 /** The JSON type of a field of RECORD. */
 export const jsonTypeSql = (name: string): string =>
   `json_type(${RECORD}, ${quoteText(`/${name.replaceAll('~', '~0').replaceAll('/', '~1')}`)})`;
 
 /** A field as text. Parquet's are typed. */
-export function textSql({ name, type }: Column): string {
+function textSql({ name, type }: Column): string {
   if (type === 'VARCHAR') return quoteName(name);
-  return `CAST(${isNested(type) ? `to_json(${quoteName(name)})` : quoteName(name)} AS VARCHAR)`;
+  return `CAST(${isNestedType(type) ? `to_json(${quoteName(name)})` : quoteName(name)} AS VARCHAR)`;
 }
 
 /** The field as `type`, or NULL. */
 export function valueSql(field: Column, type: string, notation: Notation): string {
   if (field.type === type) return quoteName(field.name);
-  if (!isNested(type)) return convertSql(textSql(field), type, notation);
+  if (!isNestedType(type)) return convertSql(textSql(field), type, notation);
   return `struct_extract(${fromJsonSql(`('{"v":' || ${textSql(field)} || '}')`, [column('v', type)])}, 'v')`;
 }
 
@@ -47,7 +45,7 @@ export function misfitSql(field: Column, value: string, type: string, isGuess: b
     const isLong = type === 'DOUBLE' ? ` OR strlen(${text}) > ${DOUBLE_DIGITS + 1}` : '';
     return `${lost} ELSE (starts_with(${text}, '0') AND ${text} ~ '0\\d.*')${isLong} END`;
   }
-  if (!isNested(type)) return `${lost} END`;
+  if (!isNestedType(type)) return `${lost} END`;
   const leaves = (json: string) =>
     `len(list_filter(regexp_extract_all(${json}, ${quoteText(JSON_TOKEN)}), lambda token: NOT ends_with(token, ':')))`;
   return `${lost} ELSE ${leaves(`CAST(to_json(${value}) AS VARCHAR)`)} < ${leaves(textSql(field))} END`;

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
-import { decodeText, readYaml } from '../../../control/yaml-file';
+import { readYaml } from '../../../control/yaml-file';
+import { decodeText } from '../../../model/text';
 
 /** The keys that name a file which onboarding reads. A sharing profile holds a token, and is not among them. */
 const NAMES_DATA = /_(expectations|transformation)_json_[\w-]+$/i;

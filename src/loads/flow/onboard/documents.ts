@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import { decodeText, readYaml } from '../../../control/yaml-file';
+import { readYaml } from '../../../control/yaml-file';
+import { decodeText } from '../../../model/text';
 import { invalid } from '../problems';
 import type { Locator } from './locator';
 

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, isAbsolute, posix, relative, resolve } from 'node:path';
 import { baseFolder } from '../../../connectors/files/listing';
@@ -6,6 +5,7 @@ import { type PlacePool, Places } from '../../../connectors/places';
 import { type Configuration, requireConnection } from '../../../control/catalog';
 import type { Connection } from '../../../model/connection';
 import type { Location } from '../../../model/flow';
+import { sha256 } from '../../../model/hash';
 import { canonicalJson } from '../../../model/json';
 import { cleanPath, joinPath } from '../../../storage/paths';
 import { invalid } from '../problems';
@@ -135,7 +135,7 @@ export class Locator {
   }
 
   private add(label: string, connection: Connection): string {
-    const digest = createHash('sha256').update(canonicalJson(connection)).digest('hex').slice(0, 8);
+    const digest = sha256(canonicalJson(connection), 8);
     const name = `flow-${label.replace(/\W+/g, '_').slice(0, 40)}-${digest}`;
     this.added.set(name, connection);
     return name;

@@ -1,4 +1,5 @@
 import { quoteText } from '../../../duck/quote';
+import { escapeRegExp } from '../../../model/text';
 import { unsupported } from '../refusal';
 import { fill, share } from '../value';
 
@@ -76,7 +77,7 @@ export function formatTime(time: string, pattern: string): string {
 /** Reads text by a Java pattern, as a TIMESTAMP WITH TIME ZONE. Text that does not match it exactly is NULL. */
 export function parseTime(text: string, pattern: string): string {
   const pieces = piecesOf(pattern).map((piece): [format: string, matches: string] => {
-    if ('text' in piece) return [piece.text.replaceAll('%', '%%'), piece.text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')];
+    if ('text' in piece) return [piece.text.replaceAll('%', '%%'), escapeRegExp(piece.text)];
     const { letters } = piece;
     if (isFraction(letters)) return ['%n', `\\d{1,${letters.length}}`];
     const zone = ZONES[letters];
