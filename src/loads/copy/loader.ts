@@ -15,7 +15,7 @@ const keepsOwnPosition = ({ object: { load } }: ObjectContext) => load.mode === 
 
 /** The winner of a race tidies away files that the loser may still need, and that must not fail the item for good. */
 async function failUnlessOvertaken({ to, checkpoint }: Copy, error: unknown): Promise<never> {
-  const latest = toFailure(error).kind === 'permanent' ? await to.checkpoint().catch(() => checkpoint) : checkpoint;
+  const latest = toFailure(error).kind === 'transient' ? checkpoint : await to.checkpoint().catch(() => checkpoint);
   if (latest?.sequence === checkpoint?.sequence) throw error;
   throw transientError('OVERTAKEN', 'Another attempt committed while this one was loading.', error);
 }
