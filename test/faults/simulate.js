@@ -38,6 +38,8 @@ async function main() {
     trace: { type: 'boolean' },
   };
   const { values } = parseArgs({ options });
+  // A worker that waits for a slot holds only timers that let the process end.
+  setInterval(() => undefined, 60_000);
   const summary = { seeds: Number(values.seeds), failed: [], faults: {} };
   for (let seed = Number(values.from), left = summary.seeds; left > 0; seed += Number(values.step), left--) {
     const world = new World(seed);
