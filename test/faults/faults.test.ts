@@ -22,7 +22,7 @@ it('leaves each target as its model says, after 20 seeds of faults', async () =>
 
 it('does so after the rare interleavings too', async () => {
   const outcomes = await jsonFrom(process.execPath, [script('schedules.js')]);
-  expect(Object.values(outcomes)).toEqual(['holds', 'holds']);
+  expect(Object.values(outcomes)).toEqual(['holds', 'holds', 'holds']);
 });
 
 it('refuses input past each limit, in a heap of 192 MB', async () => {

@@ -12,7 +12,9 @@ async function withPartsLoaded(define, sink, play) {
   driver.startRun();
   do await driver.advance(attempt());
   while (driver.claimable()[0].item.partOf);
-  await play(attempt);
+  await play(attempt, scenario);
+  await driver.drain();
+  driver.startRun();
   await driver.drain();
   await world.check(scenario);
   await world.close();
@@ -29,9 +31,21 @@ const SCHEDULES = {
       await current.advance();
     }),
 
+  async 'rivals set different rows aside, and the first to read stalls at each of its writes'() {
+    for (let after = 0; after < 8; after++) {
+      await withPartsLoaded(setAside, 'delta', async (attempt, { table }) => {
+        const [first, second] = [attempt(), attempt()];
+        await first.advance({ kind: 'stall', onWrite: true, after });
+        table.put({ at: Math.max(...table.rows().map(({ at }) => at)), isBad: true });
+        await second.advance({ kind: 'stall', onWrite: true, after });
+        for (const rival of [first, second]) if (rival.stall) await rival.advance();
+      });
+    }
+  },
+
   async 'the commit of parts that set rows aside dies at each of its writes'() {
     for (const sink of ['delta', 'sqlite']) {
-      for (let after = 0; after < 6; after++)
+      for (let after = 0; after < 8; after++)
         await withPartsLoaded(setAside, sink, (attempt) => attempt().advance({ kind: 'kill', onWrite: true, after }));
     }
   },

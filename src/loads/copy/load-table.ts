@@ -12,7 +12,6 @@ import { columnsRead, type Layout, layOut } from './layout';
 import type { Copy } from './open';
 import { planRanges } from './ranges';
 import { planRead, type ReadPlan } from './read-plan';
-import { Rejects } from './rejects';
 import { openRereads } from './rereads';
 import { showState, type Watermark } from './state';
 import { commit, totalOf, type Transfer, transfer } from './transfer';
@@ -86,8 +85,7 @@ async function continueSplit(
       copy.from.read({ columns: columnsRead(layout, shape.columns), where, setAside: layout.setAside }),
     );
     const output = `parts/${randomUUID()}.json`;
-    const rejects = await Promise.all(part.rejects.map((rejected) => new Rejects(copy).share(rejected)));
-    await files.write(output, JSON.stringify({ ...part, rejects }));
+    await files.write(output, JSON.stringify(part));
     return { kind: 'loaded', rows: totalOf(part.staged, 'rows'), bytes: totalOf(part.staged, 'bytes'), output };
   }
 
@@ -98,10 +96,7 @@ async function continueSplit(
     parts.push(JSON.parse(stored.toString()) as Transfer);
   }
   const loaded = await finish(copy, shape, layout, read, parts);
-  await removeFiles(copy, [
-    ...(split?.outputs ?? []),
-    ...parts.flatMap(({ rejects }) => rejects.map(({ file }) => file)),
-  ]);
+  await removeFiles(copy, split?.outputs ?? []);
   return loaded;
 }
 

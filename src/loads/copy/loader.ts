@@ -8,6 +8,7 @@ import { loadTable } from './load-table';
 import { type Copy, openCopy, presentOccasion } from './open';
 import { projectFields } from './projection';
 import { planRead } from './read-plan';
+import { deliverRejects } from './rejects';
 import { resetCopy } from './reset';
 import { showState } from './state';
 
@@ -23,6 +24,7 @@ async function failUnlessOvertaken({ to, checkpoint }: Copy, error: unknown): Pr
 export const copyLoader: Loader = {
   async load(context) {
     const copy = await openCopy(context, context);
+    await deliverRejects(copy, copy.checkpoint?.sequence ?? 0, copy.state.setAside);
     if (copy.checkpoint?.token === context.token) {
       const more = keepsOwnPosition(context);
       return { kind: 'loaded', rows: copy.checkpoint.rows, bytes: 0, after: showState(copy.state), more };

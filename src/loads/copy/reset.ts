@@ -5,6 +5,7 @@ import type { ObjectContext } from '../kind';
 import { requireOwnTarget } from './guards';
 import { type Copy, openCopy, presentOccasion } from './open';
 import { closedAt } from './read-plan';
+import { deliverRejects } from './rejects';
 import { type CopyState, storedState } from './state';
 
 /** Moves an incremental copy's checkpoint back. The target keeps its rows until the next load replaces them. */
@@ -19,6 +20,7 @@ export async function resetCopy(context: ObjectContext, to: string | undefined):
     throw conflictError('NOT_LOADED', `Object "${id}" has not been loaded yet. Give it load.start instead.`);
   }
   await requireOwnTarget(copy);
+  await deliverRejects(copy, copy.checkpoint?.sequence ?? 0, copy.state.setAside);
 
   const state = await rewound(copy, to ?? load.start);
   const next = {

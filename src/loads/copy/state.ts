@@ -28,6 +28,11 @@ export type Watermark = {
   isRewound?: boolean;
 };
 
+/** A Parquet file of rows that are set aside, among the object's files. */
+export type Rejected = { file: string; rows: number };
+
+export type SetAside = { runId: string; files: Rejected[] };
+
 /** What a copy keeps in its checkpoint. A checkpoint with neither a watermark nor a position means: load all anew. */
 export type CopyState = {
   watermark?: Watermark;
@@ -35,6 +40,8 @@ export type CopyState = {
   position?: Json;
   /** The columns last loaded, kept under `drift: fail`. */
   columns?: string[];
+  /** What this commit set aside. It may not have reached its table yet. */
+  setAside?: SetAside;
 };
 
 export function readState(checkpoint: Checkpoint | undefined): CopyState {

@@ -5,8 +5,8 @@ import type { LoadContext, Loaded } from '../kind';
 import { conform } from './conform';
 import type { Layout } from './layout';
 import type { Copy } from './open';
-import { type Rejected, Rejects } from './rejects';
-import { type CopyState, showState, storedState } from './state';
+import { deliverRejects, keepRejects, removeRejects } from './rejects';
+import { type CopyState, type Rejected, showState, storedState } from './state';
 
 /** Rows that are staged and not yet visible. Plain data, so that another process can commit them. */
 export interface Transfer {
@@ -31,7 +31,7 @@ export async function transfer(
     for await (const raw of batches) {
       context.progress((read += raw.rows + (raw.rejected?.rows ?? 0)));
       const { rejected, ...batch } = await conform(context.work, raw, layout);
-      if (rejected?.rows) rejects.push(await new Rejects(copy).keep(rejected));
+      if (rejected?.rows) rejects.push(await keepRejects(context, rejected));
       if (batch.rows > 0) yield batch;
     }
   }
@@ -49,7 +49,7 @@ export async function transfer(
       `${read} rows were read, but ${written} written and ${setAside} set aside. Nothing was committed.`,
     );
   } catch (error) {
-    await discard(copy, staged);
+    await discard(copy, { staged, rejects });
     throw error;
   } finally {
     await stream.return(undefined);
@@ -62,8 +62,9 @@ async function* startingWith(first: Batch, rest: AsyncGenerator<Batch>): AsyncGe
 }
 
 /** What cannot be removed now is invisible, and maintenance removes it later. */
-async function discard(copy: Copy, staged: readonly Staged[]): Promise<void> {
+async function discard(copy: Copy, { staged, rejects }: Transfer): Promise<void> {
   if (staged.length > 0) await copy.to.discard(staged).catch(() => undefined);
+  await removeRejects(copy.context, rejects);
 }
 
 /** Commits `own` and any `parts` together with the new state. Parts are never discarded: a rerun may be using them too. */
@@ -79,21 +80,22 @@ export async function commit(
   const rejects = [...parts, own].flatMap((one) => one.rejects);
   const columns = context.object.load.drift === 'fail' ? layout.write.columns.map(({ name }) => name) : undefined;
   const rows = totalOf(staged, 'rows');
+  const kept = rejects.length > 0 ? { runId: context.runId, files: rejects } : undefined;
   const next = {
     sequence: (checkpoint?.sequence ?? 0) + 1,
     token: context.token,
     rows,
-    state: storedState({ ...state, columns }),
+    state: storedState({ ...state, columns, setAside: kept }),
   };
 
-  if (context.work.signal.aborted) await discard(copy, own.staged);
+  if (context.work.signal.aborted) await discard(copy, own);
   context.work.signal.throwIfAborted();
-  const isCurrent = !layout.setAside || (await new Rejects(copy).commit(rejects, next.sequence));
-  if (!isCurrent || (await copy.to.commit(layout.write, staged, next)) === 'overtaken') {
-    await discard(copy, own.staged);
+  if ((await copy.to.commit(layout.write, staged, next)) === 'overtaken') {
+    await discard(copy, own);
     throw transientError('OVERTAKEN', 'Another attempt committed first, so this one changed nothing.');
   }
 
+  await deliverRejects(copy, next.sequence, kept);
   const setAside = totalOf(rejects, 'rows');
   if (setAside > 0) context.warn(`${setAside} rows were set aside in ${context.object.id}_rejected.`);
   const counts = setAside > 0 ? { read: rows + setAside, setAside } : undefined;
