@@ -14,6 +14,7 @@ import { readInventory } from './inventory';
 import { placesOf } from './object-context';
 
 const MAX_QUERY_ROWS = 1_000_000;
+const MAX_QUERY_CHARS = 200_000_000;
 const TIME_LIMIT_MS = 200_000;
 
 /** Runs one DuckDB SELECT over the objects' lake outputs. */
@@ -65,19 +66,28 @@ async function createViews(work: Workspace, places: Places, { name, sink }: Outp
 }
 
 async function select(work: Workspace, sql: string): Promise<Row[]> {
-  const [{ StatementType }, { exactJson }] = await Promise.all([
-    import('@duckdb/node-api'),
-    import('../duck/exact-json'),
-  ]);
-  const reader = await work.use(async (connection) => {
+  const { StatementType } = await import('@duckdb/node-api');
+  const result = await work.use(async (connection) => {
     const statements = await connection.extractStatements(sql);
     const statement = statements.count === 1 ? await statements.prepare(0) : undefined;
     if (statement?.statementType !== StatementType.SELECT)
       throw configError('BAD_QUERY', 'A query must be one SELECT statement.');
-    return statement.streamAndReadUntil(MAX_QUERY_ROWS + 1);
+    return statement.stream();
   });
-  if (reader.currentRowCount <= MAX_QUERY_ROWS) return reader.convertRowObjects(exactJson);
-  throw configError('LIMIT_EXCEEDED', `The result has more than ${MAX_QUERY_ROWS} rows. Add a LIMIT or a filter.`);
+  const names = result.deduplicatedColumnNames();
+  const rows: Row[] = [];
+  let chars = 0;
+  for await (const chunk of work.chunksOf(result, sql)) {
+    const read = chunk.map((values) => Object.fromEntries(names.map((name, at) => [name, values[at] ?? null])));
+    chars += JSON.stringify(read).length;
+    if (rows.push(...read) > MAX_QUERY_ROWS || chars > MAX_QUERY_CHARS) {
+      throw configError(
+        'LIMIT_EXCEEDED',
+        `The result has more than ${MAX_QUERY_ROWS} rows or 200 MB. Add a LIMIT or a filter.`,
+      );
+    }
+  }
+  return rows;
 }
 
 function explain(error: unknown, outputs: readonly Output[], inLake: readonly Output[]): unknown {

@@ -1,5 +1,8 @@
-import colors from 'picocolors';
+import picocolors from 'picocolors';
 import { formatNumber } from '../model/text';
+
+// The library would also colour whatever is piped while CI is set.
+const colors = picocolors.createColors(process.stdout.isTTY === true && picocolors.isColorSupported);
 
 type Cell = string | number | undefined;
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { DuckDBConnection } from '@duckdb/node-api';
+import type { DuckDBConnection, DuckDBResult } from '@duckdb/node-api';
 import pLimit from 'p-limit';
 import type { Column } from '../model/column';
 import { messageOf, permanentError, transientError } from '../model/failure';
@@ -64,13 +64,24 @@ export class Workspace {
 
   /** A result of any size, about 2,000 rows at a time. Another statement on this workspace would end it early. */
   async *stream(select: string): AsyncGenerator<Json[][]> {
-    const { exactJson } = await import('./exact-json');
-    const result = await this.use((connection) => connection.stream(select));
+    yield* this.chunksOf(await this.use((connection) => connection.stream(select)), select);
+  }
+
+  /** The rows of a streaming result of `select`. */
+  async *chunksOf(result: DuckDBResult, select: string): AsyncGenerator<Json[][]> {
+    const [{ ResultReturnType }, { exactJson }] = await Promise.all([
+      import('@duckdb/node-api'),
+      import('./exact-json'),
+    ]);
     for (;;) {
       const chunk = await this.use(() => result.fetchChunk());
-      if (!chunk || chunk.rowCount === 0) return;
+      if (!chunk?.rowCount) break;
       yield chunk.convertRows(exactJson);
     }
+    // The driver ends a stream that fails as it ends one that is complete, and keeps the error. A second run raises it.
+    if (result.returnType !== ResultReturnType.INVALID) return;
+    await this.run(`SELECT max(hash(COLUMNS(*))) FROM (${select.replace(/;\s*$/, '')}\n)`);
+    throw transientError('SQL_ERROR', 'A query failed part of the way through its rows.');
   }
 
   /** Lends out the connection itself, under the gate. */

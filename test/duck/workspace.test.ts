@@ -41,6 +41,15 @@ it('streams a long result in chunks', async () => {
   expect(sizes).toEqual([2048, 2048, 904]);
 });
 
+it('fails a stream whose error comes after its first rows', async () => {
+  const drain = async (sql) => {
+    for await (const chunk of work.stream(sql)) expect(chunk.length).toBeGreaterThan(0);
+  };
+  await expect(
+    drain(`SELECT if(range = 400000, error('BAD_VALUE: Late.'), range) FROM range(500000)`),
+  ).rejects.toMatchObject({ code: 'BAD_VALUE', message: 'Late.' });
+});
+
 it('stops a running statement when its signal aborts', async () => {
   const abort = new AbortController();
   const stoppable = new Workspace(abort.signal);
