@@ -9,6 +9,7 @@ const shared = {
 module.exports = {
   maxWorkers: 2,
   workerIdleMemoryLimit: '1500MB',
+  testSequencer: '<rootDir>/test/support/sequencer.js',
   globalSetup: '<rootDir>/test/support/global-setup.js',
   globalTeardown: '<rootDir>/test/support/global-teardown.js',
   projects: [
