@@ -1,5 +1,5 @@
 import { configError } from '../model/failure';
-import type { Dialect } from '../model/lineage';
+import type { Dialect } from '../model/lineage-words';
 import { Cursor, SqlSyntaxError } from '../sql/parse/cursor';
 import { readItem } from '../sql/parse/select-list';
 import { Catalog } from './resolve/catalog';

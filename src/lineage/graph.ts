@@ -1,5 +1,5 @@
 import { notFoundError } from '../model/failure';
-import type { Direction } from '../model/lineage';
+import type { Direction } from '../model/lineage-words';
 import { didYouMean } from '../model/nearest';
 import {
   append,

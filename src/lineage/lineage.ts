@@ -1,4 +1,4 @@
-import type { Role } from '../model/lineage';
+import type { Role } from '../model/lineage-words';
 
 /** A column, in lower case. `table` is as qualified as the SQL writes it. */
 export interface ColumnName {

@@ -1,4 +1,4 @@
-import type { Direction } from '../model/lineage';
+import type { Direction } from '../model/lineage-words';
 import { type ColumnNode, farEnd, type Hop, LineageGraph } from './graph';
 import { columnId, distinctBy } from './lineage';
 

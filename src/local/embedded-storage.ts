@@ -47,7 +47,7 @@ function createDataFolder(projectFolder: string): string {
 
 async function startAndJoin(folder: string): Promise<EmbeddedStorage | undefined> {
   // Detached, so that it outlives a killed command for long enough to save.
-  const server = spawn(process.execPath, [SERVER], {
+  const server = spawn(process.execPath, ['--max-semi-space-size=32', SERVER], {
     cwd: folder,
     detached: true,
     windowsHide: true,

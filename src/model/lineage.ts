@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DIALECTS } from './lineage-words';
 import { isReference } from './secrets';
 
 /** A table as an object names it. A `source` or an output's `sink` fits as it is. */
@@ -23,19 +24,6 @@ export interface LoadEdge {
   /** How the value is computed, when it is not simply copied. */
   expression?: string;
 }
-
-export const DIALECTS = ['tsql', 'spark', 'duckdb'] as const;
-export type Dialect = (typeof DIALECTS)[number];
-
-/** How a source bears on its target. The last two choose or order values, and do not supply them. */
-export const ROLES = ['identity', 'transformation', 'aggregation', 'window', 'conditional'] as const;
-export type Role = (typeof ROLES)[number];
-
-export const DIRECTIONS = ['upstream', 'downstream'] as const;
-export type Direction = (typeof DIRECTIONS)[number];
-
-export const EXPORT_FORMATS = ['cypher', 'openlineage', 'mermaid', 'mermaid-tables', 'markdown'] as const;
-export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 
 const Text = z.string().min(1);
 const Secret = z.string().refine(isReference, 'holds a secret. Put it in a setting, and refer to that as "${NAME}"');

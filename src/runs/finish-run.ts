@@ -4,7 +4,7 @@ import { type ErrorView, isFinished, type RunStatus, type Tally } from '../model
 import { isoTime } from '../model/time';
 import type { Item } from '../state/items';
 import { readItems } from './read-run';
-import { recordEnd } from './record-end';
+import { flushMirror, recordEnd } from './record-end';
 import { errorView } from './transitions';
 import { notify } from './webhook';
 
@@ -17,6 +17,7 @@ export async function finishRun(app: App, runId: string, error?: ErrorView): Pro
     const items = (await readItems(app, runId))?.items ?? [];
     const isCancelled = run.cancelledBy !== undefined;
     await closeItems(app, runId, items, isCancelled ? undefined : errorView(error ?? UNFINISHED));
+    await flushMirror(app, runId);
 
     const tally: Tally = {};
     for (const { state } of items) tally[state.status] = (tally[state.status] ?? 0) + 1;

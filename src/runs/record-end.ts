@@ -20,12 +20,19 @@ export async function mirrorEnd(
   const load = { runId, ...viewItem(item), parts: undefined, failedAttempts: undefined };
   const { object, status, watermarkBefore, watermarkAfter } = load;
   app.log(status === 'failed' ? 'error' : 'info', 'item.finished', load);
+  app.state.objects.record(load, item.key);
   try {
-    await app.state.objects.record(load, item.key);
     if (status === 'succeeded' && watermarkAfter !== undefined && watermarkAfter !== watermarkBefore) {
       await (await control?.())?.recordWatermark?.(object, watermarkAfter);
     }
   } catch (error) {
     app.log('warn', 'mirror.failed', { runId, object, message: messageOf(error) });
   }
+}
+
+/** Writes what `mirrorEnd` has gathered. Call it before an invocation ends, since its process may then be stopped. */
+export async function flushMirror(app: App, runId: string): Promise<void> {
+  await app.state.objects
+    .flush()
+    .catch((error: unknown) => app.log('warn', 'mirror.failed', { runId, message: messageOf(error) }));
 }

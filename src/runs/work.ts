@@ -4,6 +4,7 @@ import type { ObjectSpec } from '../model/object';
 import type { State } from '../state/state';
 import { ItemQueue } from './item-queue';
 import { loadItem } from './load-item';
+import { flushMirror } from './record-end';
 
 /** An activity claims no more items after this long. Taking several saves a trip through the engine for each. */
 const ACTIVITY_BUDGET_MS = 20_000;
@@ -73,7 +74,7 @@ async function loadItems(
     }
     return { done: false, waitMs: 0 };
   } finally {
-    await releasing;
+    await Promise.all([releasing, flushMirror(app, queue.runId)]);
   }
 }
 

@@ -1,6 +1,5 @@
 import { sha256 } from '../model/hash';
 import type { ItemView } from '../model/run';
-import { coalesce } from '../storage/coalesce';
 import type { Table } from '../storage/table';
 import { newestFirst, Records } from './records';
 
@@ -18,38 +17,53 @@ export interface ObjectState {
   watermark?: string;
 }
 
-type Row = readonly [key: string, value: Partial<ObjectState>];
-
 /** Keys are made of a hash, so that rows of any object can share a transaction. */
 const hashOf = (object: string) => sha256(object, 20);
 const latestKey = (object: string) => `latest|${hashOf(object)}`;
 const within = (prefix: string) => ({ from: `${prefix}|`, before: `${prefix}}` });
 
-/** Each object's latest state and its history. One partition holds both, so that a load costs at most one request. */
+/** How long the ends of loads are gathered before they are written together. */
+const GATHER_MS = 500;
+
+/** Each object's latest state and its history. One partition holds both, so that many loads share a request. */
 export class ObjectLog {
   private readonly records: Records<ObjectState>;
-  private readonly merge = coalesce(async (rows: Row[]) => {
-    const merged = new Map<string, Row[1]>();
-    for (const [key, value] of rows) merged.set(key, { ...merged.get(key), ...value });
-    await this.records.merge([...merged]);
-    return [];
-  });
+  private readonly gathered = new Map<string, Partial<ObjectState>>();
+  private timer?: NodeJS.Timeout;
+  private writing = Promise.resolve();
 
   constructor(table: Table) {
     this.records = new Records(table, 'object');
   }
 
-  async record(last: LoadRecord, itemKey: string): Promise<void> {
+  /** Notes how a load ended. It is written soon, and at the latest by `flush`. */
+  record(last: LoadRecord, itemKey: string): void {
     const { object, runId, status, finishedAt, watermarkAfter } = last;
     const success = status === 'succeeded' && { succeededAt: finishedAt, watermark: watermarkAfter ?? '' };
-    await Promise.all([
-      this.merge([latestKey(object), { object, last, ...success }]),
-      this.merge([historyKey(object, runId, itemKey), { object, last }]),
-    ]);
+    this.gather(latestKey(object), { object, last, ...success });
+    this.gather(historyKey(object, runId, itemKey), { object, last });
+    // What this cannot write stays gathered, and the next flush writes it or reports why not.
+    this.timer ??= setTimeout(() => void this.flush().catch(() => undefined), GATHER_MS).unref();
   }
 
-  async setWatermark(object: string, watermark: string | undefined): Promise<void> {
-    await this.merge([latestKey(object), { object, watermark: watermark ?? '' }]);
+  setWatermark(object: string, watermark: string | undefined): Promise<void> {
+    this.gather(latestKey(object), { object, watermark: watermark ?? '' });
+    return this.flush();
+  }
+
+  flush(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const write = async () => {
+      const rows = [...this.gathered];
+      await this.records.merge(rows);
+      for (const [key, value] of rows) if (this.gathered.get(key) === value) this.gathered.delete(key);
+    };
+    return (this.writing = this.writing.then(write, write));
+  }
+
+  private gather(key: string, value: Partial<ObjectState>): void {
+    this.gathered.set(key, { ...this.gathered.get(key), ...value });
   }
 
   async latest(object: string): Promise<ObjectState | undefined> {

@@ -1,3 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const BUSY_GAP_MS = 10;
+
 interface Waiting<Request, Reply> {
   request: Request;
   resolve(reply: Reply): void;
@@ -24,8 +28,8 @@ export function coalesce<Request, Reply>(
       } catch (error) {
         for (const one of batch) one.reject(error);
       }
-      // Lets the callers just answered send their next requests into the same batch.
-      await new Promise(setImmediate);
+      // Lets the callers just answered send their next requests into the same batch. Under load it pays to wait for more.
+      await (waiting.length > 0 ? sleep(BUSY_GAP_MS) : new Promise(setImmediate));
     }
     isServing = false;
   }

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { columnsIn } from '../../src/lineage/columns-in';
 import { columnId } from '../../src/lineage/lineage';
 import { resolveBlocks } from '../../src/lineage/resolve';
-import { DIALECTS } from '../../src/model/lineage';
+import { DIALECTS } from '../../src/model/lineage-words';
 import cases from '../cases/lineage.json';
 import { newWorkspace } from '../support/places';
 import { CONSTRUCTS } from './constructs';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { App } from '../../app/app';
-import { DIRECTIONS, EXPORT_FORMATS, ROLES } from '../../model/lineage';
+import { DIRECTIONS, EXPORT_FORMATS, ROLES } from '../../model/lineage-words';
 import { Next, pageOf, pageQuery } from '../paging';
 import { route } from '../route';
 

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { LineageGraph } from '../../lineage/graph';
 import { columnId, distinctPairs, type Lineage } from '../../lineage/lineage';
 import { configError } from '../../model/failure';
-import { DIALECTS, type Direction, DIRECTIONS, EXPORT_FORMATS, type ExportFormat } from '../../model/lineage';
+import { DIALECTS, type Direction, DIRECTIONS, EXPORT_FORMATS, type ExportFormat } from '../../model/lineage-words';
 import { rememberSecret } from '../../model/secrets';
 import { plural } from '../../model/text';
 import { action, type Cli, EXIT } from '../cli';

@@ -1,4 +1,4 @@
-import type { ExportFormat } from '../../model/lineage';
+import type { ExportFormat } from '../../model/lineage-words';
 import type { LineageGraph } from '../graph';
 import { toCypher } from './cypher';
 import { toMarkdown } from './markdown';

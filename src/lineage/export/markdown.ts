@@ -1,4 +1,4 @@
-import type { Direction } from '../../model/lineage';
+import type { Direction } from '../../model/lineage-words';
 import { farEnd, type LineageGraph, type TableNode } from '../graph';
 import { type ColumnName, columnId, describeLocation, type LineageProblem } from '../lineage';
 

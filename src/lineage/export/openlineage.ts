@@ -1,4 +1,4 @@
-import type { Role } from '../../model/lineage';
+import type { Role } from '../../model/lineage-words';
 import type { LineageGraph, TableNode } from '../graph';
 import { distinctPairs, type Edge } from '../lineage';
 

@@ -1,5 +1,5 @@
 import { isRecord } from '../../model/json';
-import type { Dialect } from '../../model/lineage';
+import type { Dialect } from '../../model/lineage-words';
 
 /** A notebook's cell, or a whole .sql file. */
 export interface Cell {

@@ -1,4 +1,4 @@
-import type { Dialect } from '../../model/lineage';
+import type { Dialect } from '../../model/lineage-words';
 import type { Span } from './tags';
 
 /** A string of Python, Scala or R that holds SQL. */

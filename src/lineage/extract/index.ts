@@ -1,4 +1,4 @@
-import type { Dialect } from '../../model/lineage';
+import type { Dialect } from '../../model/lineage-words';
 import type { LineageProblem, Location } from '../lineage';
 import type { SqlBlock } from '../resolve';
 import { type Cell, countLines, UnreadableFile } from './cell';

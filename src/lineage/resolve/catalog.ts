@@ -1,4 +1,4 @@
-import type { Dialect } from '../../model/lineage';
+import type { Dialect } from '../../model/lineage-words';
 import type { Alter, ColumnDefinition, Path, Statement } from '../../sql/parse/syntax';
 import { append, type Location, type Table, tableKey } from '../lineage';
 import type { Tables } from './scope';

@@ -1,4 +1,4 @@
-import type { Dialect } from '../../model/lineage';
+import type { Dialect } from '../../model/lineage-words';
 import type { Call } from '../../sql/parse/syntax';
 import { resolveAll, resolveReceiver } from './expression';
 import type { Scope } from './scope';

@@ -1,4 +1,4 @@
-import type { Dialect } from '../../model/lineage';
+import type { Dialect } from '../../model/lineage-words';
 import { parseScript } from '../../sql/parse/script';
 import {
   describeLocation,

@@ -1,4 +1,4 @@
-import type { Dialect } from '../../model/lineage';
+import type { Dialect } from '../../model/lineage-words';
 import { endsWith, type Expression, type Path } from '../../sql/parse/syntax';
 import {
   type Field,

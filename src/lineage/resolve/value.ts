@@ -1,4 +1,4 @@
-import { type Role, ROLES } from '../../model/lineage';
+import { type Role, ROLES } from '../../model/lineage-words';
 import type { Item } from '../../sql/parse/syntax';
 import { type ColumnName, isIndirectRole, type ProblemCode } from '../lineage';
 

@@ -1,7 +1,8 @@
 import type { Edge, LineageProblem } from '../../lineage/lineage';
 import { resolveBlocks } from '../../lineage/resolve';
 import type { ConnectionType } from '../../model/connection';
-import type { Dialect, LoadEdge } from '../../model/lineage';
+import type { LoadEdge } from '../../model/lineage';
+import type { Dialect } from '../../model/lineage-words';
 
 /** For each kind of database, the dialect that quotes names as it does. PostgreSQL and SQLite read as DuckDB. */
 const DIALECTS: Partial<Record<ConnectionType, Dialect>> = { sqlserver: 'tsql', mysql: 'spark' };

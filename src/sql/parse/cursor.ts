@@ -1,4 +1,4 @@
-import type { Dialect } from '../../model/lineage';
+import type { Dialect } from '../../model/lineage-words';
 import { KEYWORDS, type Keywords } from './keywords';
 import type { Path, Statement } from './syntax';
 import { type Token, tokenize } from './tokens';

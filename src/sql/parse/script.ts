@@ -1,4 +1,4 @@
-import type { Dialect } from '../../model/lineage';
+import type { Dialect } from '../../model/lineage-words';
 import { Cursor, SqlSyntaxError } from './cursor';
 import { readCache, readDefinition } from './definitions';
 import { readFrom } from './from';

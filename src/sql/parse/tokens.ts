@@ -1,4 +1,4 @@
-import type { Dialect } from '../../model/lineage';
+import type { Dialect } from '../../model/lineage-words';
 
 /** `end` is a semicolon, a GO or the end of the text. `unclosed` is a quote or comment that never ends. */
 export type TokenKind = 'word' | 'quoted' | 'string' | 'number' | 'variable' | 'symbol' | 'end' | 'unclosed';
