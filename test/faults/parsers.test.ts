@@ -4,7 +4,9 @@ import { parse as parseYaml, stringify } from 'yaml';
 import { parseKeywords } from '../../src/connectors/database/connection-string';
 import { momentText, parseMoment } from '../../src/connectors/database/moment';
 import { parseProfile } from '../../src/connectors/lake/sharing/profile';
+import { parseReply } from '../../src/connectors/lake/sharing/reply';
 import { connectionConfig } from '../../src/connectors/sqlserver/connection-string';
+import { parseType as parseSqlServerType, spellType } from '../../src/connectors/sqlserver/native-type';
 import { readYaml } from '../../src/control/yaml-file';
 import { DeltaTable } from '../../src/delta/table';
 import { parseType, scalar, typeSql } from '../../src/delta/type-tree';
@@ -12,7 +14,7 @@ import { extractSql } from '../../src/lineage/extract';
 import { UnreadableFile } from '../../src/lineage/extract/cell';
 import { parseDeclaredType } from '../../src/model/dimension-types';
 import { parseDuration } from '../../src/model/duration';
-import { PenstockError } from '../../src/model/failure';
+import { PenstockError, permanentError } from '../../src/model/failure';
 import { isoTime, parseTime } from '../../src/model/time';
 import { formatTime } from '../../src/plan/path-template';
 import { compileExpression } from '../../src/plan/slices/expression';
@@ -215,5 +217,32 @@ it('finds the SQL in any notebook or script, or calls the file unreadable', () =
   holds(
     textOf(...pieces, ...'f"\'\\{})#\n'),
     (text) => void expect(extract(text, 'a.Notebook/notebook-content.py')).toBeDefined(),
+  );
+});
+
+it('reads any reply of a sharing server, or calls it malformed', () => {
+  const client = { name: 'share', malformed: (what) => permanentError('MALFORMED', what) };
+  const add = { path: 'u', deletionVector: { storageType: 'p', pathOrInlineDv: 'v' } };
+  const lines = [
+    { protocol: { deltaProtocol: { minReaderVersion: 3, readerFeatures: ['deletionVectors'] } } },
+    { metaData: { schemaString: '{}', accessModes: ['url'] } },
+    { file: { id: 'a', deltaSingleAction: { add } } },
+  ];
+  expect([...parseReply(client, lines).urls.values()]).toEqual(['u', 'v']);
+  for (const other of [null, 7, 'x', [1], {}]) {
+    for (const one of damaged(lines, other)) expect(clearly(() => parseReply(client, one))).toBeDefined();
+  }
+});
+
+it('reads back any SQL Server type as it spells it', () => {
+  const sizes = fc.constantFrom('', '(max)', '(7)', '(38,10)');
+  holds(
+    textOf('nvarchar', 'decimal', 'x', '_'),
+    sizes,
+    fc.constantFrom('', ' COLLATE Latin1_General_BIN2'),
+    (base, size, collation) => {
+      fc.pre(base !== '');
+      expect(spellType(parseSqlServerType(base + size + collation))).toBe(base + size + collation);
+    },
   );
 });

@@ -28,6 +28,14 @@ export interface SharedFiles {
 }
 
 export function parseReply(client: SharingClient, lines: readonly Line[]): SharedFiles {
+  try {
+    return readLines(client, lines);
+  } catch (error) {
+    throw error instanceof TypeError ? client.malformed('a line of an unknown shape') : error;
+  }
+}
+
+function readLines(client: SharingClient, lines: readonly Line[]): SharedFiles {
   const protocol = lines.findLast((line) => line.protocol)?.protocol;
   const described = lines.findLast((line) => line.metaData)?.metaData;
   const metadata = described?.deltaMetadata ?? described;
