@@ -66,7 +66,7 @@ const canMount = spawnSync('unshare', inNamespace(mount('$1'), tempFolder())).st
 (canMount ? it : it.skip)(
   'fails as DISK_FULL on a full disk, loses nothing, and loads once there is room',
   async () => {
-    const command = `${mount('$1')} && ${mount('$2')} && TMPDIR="$1" exec "$3" "$4" "$1" "$2"`;
+    const command = `${mount('$1')} && ${mount('$2')} && TMPDIR="$1" exec "$3" --expose-gc "$4" "$1" "$2"`;
     const args = inNamespace(command, tempFolder(), tempFolder(), process.execPath, script('full-disk.js'));
     const { scratch, targets } = await jsonFrom('unshare', args);
     expect(Math.min(...scratch, ...targets)).toBeGreaterThan(0);

@@ -1,5 +1,5 @@
 // Loads with less and less of a disk in the way. Given two small, empty file systems, of which the first is TMPDIR:
-//   node test/faults/full-disk.js SCRATCH TARGETS
+//   node --expose-gc test/faults/full-disk.js SCRATCH TARGETS
 const assert = require('node:assert/strict');
 const { rmSync, statfsSync, writeFileSync } = require('node:fs');
 const { basename, join } = require('node:path');
@@ -13,6 +13,9 @@ const to = (scenario, sink) => (world) => scenario(world, { sink });
 const SCENARIOS = [to(full, 'delta'), to(full, 'oneCsv'), to(upsert, 'sqlite'), files, flow, dimension];
 
 async function withFreeBlocks(disk, free, action) {
+  // A removed SQLite file keeps its blocks until the driver's objects are collected, which must not happen in `action`.
+  globalThis.gc();
+  await new Promise(setImmediate);
   const { bavail, bsize } = statfsSync(disk);
   writeFileSync(join(disk, 'ballast'), Buffer.alloc(Math.max(0, bavail - free) * bsize));
   try {
