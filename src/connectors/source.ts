@@ -45,6 +45,18 @@ export interface Source {
    */
   bound(end: 'min' | 'max', of: Operand, where?: readonly Condition[]): Promise<string | undefined>;
   count(where?: readonly Condition[]): Promise<number>;
+  /**
+   * At most `parts - 1` rising values of a column, with about as many rows between each two. They are text that a
+   * condition takes back, and some row lies below the first.
+   */
+  cuts?(column: string, parts: number, where: readonly Condition[]): Promise<string[]>;
+  /** Its files as they are now, in groups of plain data for `group`. By default each suits one activity. */
+  groups?(parts?: number): Promise<Json[]>;
+  /** The rows of one group, under the columns of the whole. */
+  group?(group: Json): Promise<Source>;
   /** New files, table versions or tracked changes since `position`; undefined when there is nothing new. */
   changes?(position: Json | undefined, request: Omit<ReadRequest, 'where'>): Promise<Changes | undefined>;
 }
+
+/** A source that is made of files. */
+export type FileSource = Source & Required<Pick<Source, 'groups' | 'group' | 'changes'>>;

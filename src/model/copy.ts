@@ -54,11 +54,19 @@ export const LoadSpec = z.strictObject({
     .union([
       z.literal(false),
       z.strictObject({
-        column: Name.optional().describe('An integer, date or time column; by default the first key column.'),
-        parts: z.int().min(2).max(MAX_PARTS).optional().describe('By default, one for every 5,000,000 rows.'),
+        column: Name.optional().describe('A number, date, time, text or UUID column; by default a key column.'),
+        parts: z
+          .int()
+          .min(2)
+          .max(MAX_PARTS)
+          .optional()
+          .describe('By default, one for every 5,000,000 rows, or 2 GB of files.'),
+        partTime: Duration.optional().describe('A read of a database that takes longer is divided; 30m by default.'),
       }),
     ])
     .optional()
-    .describe('Load in key ranges. By default a table of over 10,000,000 rows is split; `false` turns that off.'),
+    .describe(
+      'Load in key ranges, or groups of files. By default a large or slow source is split; `false` turns that off.',
+    ),
 });
 export type LoadSpec = z.output<typeof LoadSpec>;

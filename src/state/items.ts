@@ -78,8 +78,10 @@ function newState({ object, slice }: PlannedItem): ItemState {
 /** An item as the API shows it. `liveRows` gives the rows that a running item has read so far. */
 export function viewItem(item: Item, liveRows: (key: string) => number = () => 0): ItemView {
   const { object, status, rows, bytes, attempts, startedAt, finishedAt, slice, error, failedAttempts } = item.state;
-  const { retryAt, retriedAt, watermarkBefore, watermarkAfter, counts, warnings } = item.state;
+  const { retryAt, retriedAt, watermarkBefore, watermarkAfter, counts } = item.state;
   const parts = item.parts?.map((part) => viewItem(part, liveRows));
+  const warned = [item.state, ...(parts ?? [])].flatMap((one) => one.warnings ?? []);
+  const warnings = warned.length > 0 ? [...new Set(warned)] : undefined;
   // Between its steps, and while its parts load, an item is stored as pending so that it can be claimed.
   const isUnderWay = status === 'running' || (status === 'pending' && startedAt !== undefined && retryAt === undefined);
   const underWayRows = (parts ?? []).reduce((sum, part) => sum + part.rows, liveRows(item.key));

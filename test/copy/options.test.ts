@@ -1,6 +1,4 @@
-import { transientError } from '../../src/model/failure';
-import { aroundLoads, peakOf } from '../support/gates';
-import { outcomes, SHOP, startProject } from '../support/project';
+import { SHOP, startProject } from '../support/project';
 
 async function shop(sql, object, more = {}) {
   const project = await startProject({ ...SHOP, ...more, objects: [{ id: 'out', source: { table: 't' }, ...object }] });
@@ -100,36 +98,4 @@ it('sets incompatible rows aside with their reasons, once, so that read = writte
     [expect.stringContaining('"m"'), '3'],
     ['The column "n" holds "x", which does not fit INTEGER', 'x'],
   ]);
-});
-
-describe('key ranges', () => {
-  const FILL = `CREATE TABLE t (id INTEGER PRIMARY KEY, day DATE);
-    WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100)
-    INSERT INTO t SELECT i, iif(i % 10, date('2026-01-01', i || ' days'), NULL) FROM n`;
-  const COUNT = 'SELECT count(*) AS n, count(DISTINCT id) AS ids FROM out';
-
-  it('run as items under the cap, and cover NULL keys and ties', async () => {
-    const load = { mode: 'incremental', watermark: 'day', split: { parts: 5 } };
-    const project = await shop(FILL, { load }, { concurrency: 3 });
-    const item = await project.load('out');
-    expect([item.rows, item.parts.length, peakOf(item.parts)]).toEqual([100, 5, 3]);
-    expect((await project.load('out')).rows).toBe(0);
-    expect(await project.query(COUNT)).toEqual([{ n: 100, ids: 100 }]);
-  });
-
-  it('become visible in one commit, and a rerun repeats only the range that failed', async () => {
-    const project = await shop(FILL, { load: { split: { column: 'day', parts: 4 } }, retry: { attempts: 1 } });
-    let parts = 0;
-    aroundLoads((context, load) =>
-      context.split?.part && ++parts === 2 ? Promise.reject(transientError('DOWN', 'Down.')) : load(),
-    );
-    const run = await project.run();
-    expect([outcomes(run), run.items[0].error.code, parts]).toEqual([['out failed 0'], 'DOWN', 5]);
-    await expect(project.query(COUNT)).rejects.toThrow('has not been loaded yet');
-
-    expect([outcomes(await project.rerun(run)), parts]).toEqual([['out succeeded 100'], 6]);
-    // The staged parts are committed now, so a second rerun of the same run must start over and leave them alone.
-    expect(outcomes(await project.rerun(run))).toEqual(['out succeeded 100']);
-    expect(await project.query(COUNT)).toEqual([{ n: 100, ids: 100 }]);
-  });
 });

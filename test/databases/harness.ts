@@ -11,6 +11,8 @@ export interface Harness {
   place(): unknown;
   /** The most precise zoneless time type, and its fractional digits. */
   timestamp: { type: string; digits: number };
+  /** Its own type for UUIDs, if it has one. */
+  uuid?: string;
   /** Rows of [column type, a value in the database's SQL, DuckDB type, DuckDB's text]. See types.ts. */
   types: string[][];
   /** SQLite has no schemas, no limits on length, and only one writer at a time. */

@@ -24,7 +24,12 @@ describeWith('MariaDB', mariadbProgram)('MariaDB', () => {
     await server.stop();
   });
 
-  const harness = { place: () => place, timestamp: { type: 'datetime(6)', digits: 6 }, types: MYSQL_TYPES };
+  const harness = {
+    place: () => place,
+    timestamp: { type: 'datetime(6)', digits: 6 },
+    uuid: 'uuid',
+    types: MYSQL_TYPES,
+  };
   conformance(harness);
 
   test.each([

@@ -27,7 +27,12 @@ describeWith('PostgreSQL', postgresBin)('PostgreSQL', () => {
     await server.stop();
   });
 
-  const harness = { place: () => place, timestamp: { type: 'timestamp', digits: 6 }, types: POSTGRES_TYPES };
+  const harness = {
+    place: () => place,
+    timestamp: { type: 'timestamp', digits: 6 },
+    uuid: 'uuid',
+    types: POSTGRES_TYPES,
+  };
   conformance(harness);
 
   test('NaN in a decimal fails by name, and infinity cannot be a watermark', async () => {

@@ -43,6 +43,30 @@ export function sourceConformance(harness) {
     await expect(idsWhere(source, 'id', '>', '1 OR 1=1')).rejects.toMatchObject({ kind: 'config' });
   });
 
+  test.each([
+    ['varchar(20)', ['a', 'B', 'c', 'D', 'é', 'e ', '10', '9', '', 'z']],
+    [harness.timestamp.type, [1, 2, 3, 4, 5, 6, 7, 8].map((day) => `2024-03-0${day} 10:00:00.123`)],
+    ['decimal(10,2)', [-5, 0, 0, 0, 1.25, 2, 3, 90000.01]],
+    ...(harness.uuid
+      ? [[harness.uuid, [...'19a4f7c2'].map((digit, at) => `${digit}0000000-0000-1000-8000-${at}00000000000`)]]
+      : []),
+  ])('cuts %s values into ranges that hold each row once', async (type, values) => {
+    const rows = [null, ...values].map((value, id) => [id, value]);
+    const source = (await tableOn(harness).create({ id: 'int NOT NULL', k: `${type} NULL` }, ...rows)).source();
+    const cuts = await source.cuts('k', 4, []);
+    const counts = [];
+    for (const [at, upper] of [...cuts, undefined].entries()) {
+      const bounds = [
+        { is: '>=', value: cuts[at - 1] },
+        { is: '<', value: upper },
+      ];
+      counts.push(await source.count(bounds.flatMap((one) => (one.value === undefined ? [] : { of: ['k'], ...one }))));
+    }
+    expect([counts.length, counts.reduce((a, b) => a + b)]).toEqual([4, values.length]);
+    expect(counts).not.toContain(0);
+    expect(await source.cuts('k', 4, [{ of: ['id'], is: '<=', value: '1' }])).toEqual([]);
+  });
+
   test('binds markers in queries and filters, but not in strings or comments', async () => {
     const { quoted } = await events();
     const window = { WindowStart: '2024-03-01T00:00:00.000Z', WindowEnd: '2024-03-02T00:00:00.000Z' };

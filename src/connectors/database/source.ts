@@ -11,12 +11,14 @@ import { requireTable } from './catalogue';
 import { conditionSql, operandSql, whereSql } from './conditions';
 import type { Database, SessionUse } from './database';
 import { quoteTable } from './dialect';
-import type { Session, TableInfo } from './driver';
+import type { Session, TableInfo, TextRow } from './driver';
 import { columnsAsRead, refuseRepeatedNames } from './source-columns';
 import { type Sql, sql } from './sql';
 import { userSql } from './user-sql';
 
 const QUERY_ALIAS = 'penstock_source';
+/** A server that sorts a large table's keys sends nothing meanwhile. */
+const SORT_IDLE_MS = 60 * 60_000;
 
 /** A table or query of any database. The catalogue is asked once, so a load sees one shape throughout. */
 export class DatabaseSource implements Source {
@@ -91,6 +93,20 @@ export class DatabaseSource implements Source {
     return Number(await this.value(await this.select(this.database.dialect.countAll, where)));
   }
 
+  async cuts(name: string, parts: number, where: readonly Condition[]): Promise<string[]> {
+    const { dialect } = this.database;
+    const { column, comparable } = operandSql(dialect, [name], (await this.describe()).columns);
+    const { prefix, rows } = await this.rowsWhere([...where, { of: [name], is: 'notNull' }]);
+    const tiles = sql`SELECT ${comparable} AS cut, NTILE(${String(parts)}) OVER (ORDER BY ${comparable}) AS tile ${rows}`;
+    // Ordering by the least values, and not by tile, keeps them rising for a type that sorts unlike it compares.
+    const least = dialect.boundText(column, 'min', 'cut');
+    const select = sql`${prefix}SELECT ${least} FROM (${tiles}) AS tiles GROUP BY tile ORDER BY min(cut)`;
+    const found = await this.ask(select, { ...this.use, idleMs: Math.max(this.use.idleMs ?? 0, SORT_IDLE_MS) });
+    const [, ...cuts] = new Set(found.flatMap(([cut]) => cut ?? []));
+    // Text that did not survive decoding would lie elsewhere in the order.
+    return cuts.filter((cut) => !cut.includes('\uFFFD'));
+  }
+
   private async findShape(): Promise<SourceShape> {
     const { columns, keys, estimatedRows } =
       this.spec.query === undefined ? await this.table() : await this.queryShape();
@@ -105,10 +121,16 @@ export class DatabaseSource implements Source {
   }
 
   private async select(items: string, where: readonly Condition[] = [], also?: Sql): Promise<Sql> {
+    const { prefix, rows } = await this.rowsWhere(where, also);
+    return sql`${prefix}SELECT ${items} ${rows}`;
+  }
+
+  /** The FROM and WHERE clauses, and what must start their statement. */
+  private async rowsWhere(where: readonly Condition[], also?: Sql): Promise<{ prefix: Sql; rows: Sql }> {
     const { columns } = await this.describe();
     const { prefix, from } = await this.relation();
     const conditions = where.map((condition) => conditionSql(this.database.dialect, condition, columns));
-    return sql`${prefix}SELECT ${items} FROM ${from}${whereSql([this.filter(), ...conditions, also])}`;
+    return { prefix, rows: sql`FROM ${from}${whereSql([this.filter(), ...conditions, also])}` };
   }
 
   private async relation(): Promise<{ prefix: Sql; from: Sql }> {
@@ -125,11 +147,13 @@ export class DatabaseSource implements Source {
   }
 
   private async value(select: Sql): Promise<string | undefined> {
-    const { isolation } = this.spec;
-    const ask = (session: Session) => session.query(select);
-    const [row] = await (isolation
-      ? this.database.transaction({ ...this.use, isolation }, ask)
-      : this.database.session(this.use, ask));
+    const [row] = await this.ask(select, this.use);
     return row?.[0] ?? undefined;
+  }
+
+  private ask(select: Sql, use: SessionUse): Promise<TextRow[]> {
+    const { isolation } = this.spec;
+    const query = (session: Session) => session.query(select);
+    return isolation ? this.database.transaction({ ...use, isolation }, query) : this.database.session(use, query);
   }
 }

@@ -30,15 +30,17 @@ interface Member {
   constants: Constant[];
 }
 
+/** `known` are the columns of a larger set that these files belong to. */
 export async function openFileSet(
   store: Store,
-  files: StoredFile[],
+  files: readonly (StoredFile | string)[],
   spec: SourceSpec,
   work: Workspace,
+  known: readonly Column[] = [],
 ): Promise<FileSet> {
   const limit = pLimit(OPENED_AT_ONCE);
   let hasFailed = false;
-  const open = async (file: StoredFile) => {
+  const open = async (file: StoredFile | string) => {
     if (hasFailed) return [];
     const reader = await openFile(store, file, spec, work);
     return reader.columns.length > 0 ? [{ reader, constants: await constantsOf(reader, spec, work) }] : [];
@@ -53,7 +55,7 @@ export async function openFileSet(
       throw error;
     },
   );
-  const columns = columnsOf(members);
+  const columns = columnsOf(members, known);
   checkColumnCount(spec.path ?? store.location, columns.length);
   return { columns, batches: (setAside) => readMembers(work, members, columns, setAside) };
 }
@@ -82,13 +84,13 @@ async function constantsOf({ file, columns }: FileReader, spec: SourceSpec, work
 }
 
 /** A file in which a column has no value says nothing about its type. */
-function columnsOf(members: readonly Member[]): Column[] {
+function columnsOf(members: readonly Member[], known: readonly Column[]): Column[] {
   const constants = members.map((member) => member.constants);
   const typed = members.map(({ reader }) => reader.columns.filter(({ name }) => !reader.untyped.has(name)));
-  const known = mergeColumns([...typed, ...constants]);
-  return mergeColumns([...members.map(({ reader }) => reader.columns), ...constants]).map((column) => ({
+  const shown = mergeColumns([known, ...typed, ...constants]);
+  return mergeColumns([known, ...members.map(({ reader }) => reader.columns), ...constants]).map((column) => ({
     ...column,
-    type: findColumn(known, column.name)?.type ?? 'VARCHAR',
+    type: findColumn(shown, column.name)?.type ?? 'VARCHAR',
   }));
 }
 

@@ -1,29 +1,46 @@
-import { findColumn, requireColumn } from '../../model/column';
+import { type Column, findColumn, requireColumn } from '../../model/column';
 import type { SourceSpec } from '../../model/endpoints';
-import type { Store } from '../../storage/store';
+import type { Store, StoredFile } from '../../storage/store';
 import type { SourceContext } from '../connector';
-import type { Source } from '../source';
+import type { FileSource, Source } from '../source';
 import { batchSource, narrowBatches } from './batch-source';
 import { type FileSet, openFileSet } from './file-set';
+import { groupFiles } from './groups';
 import { listFiles, requireFiles } from './listing';
 import { badFile } from './reader';
 import { nextFiles } from './seen-files';
 
+type Group = { paths: string[]; columns: Pick<Column, 'name' | 'type'>[] };
+
 /** The files that `source.path` names, as one table. A load lists them once, so all its reads see the same ones. */
-export function fileSource(store: Store, spec: SourceSpec, context: SourceContext): Source {
+export function fileSource(store: Store, spec: SourceSpec, context: SourceContext): FileSource {
   const { work } = context;
   const narrowing = { ...context, filter: spec.filter };
-  let opened: Promise<FileSet> | undefined;
+  let opened: ReturnType<typeof openAll> | undefined;
   const allFiles = () => (opened ??= openAll(store, spec, context));
+  const rowsOf = (open: () => Promise<FileSet>): Source =>
+    batchSource({
+      ...narrowing,
+      describe: async () => ({ columns: (await open()).columns, keys: [] }),
+      async *batches({ setAside }) {
+        yield* (await open()).batches(setAside);
+      },
+    });
 
   return {
-    ...batchSource({
-      ...narrowing,
-      describe: async () => ({ columns: (await allFiles()).columns, keys: [] }),
-      async *batches({ setAside }) {
-        yield* (await allFiles()).batches(setAside);
-      },
-    }),
+    ...rowsOf(allFiles),
+
+    async groups(parts) {
+      const { files, columns } = await allFiles();
+      return groupFiles(files, parts).map((group): Group => ({ paths: group.map(({ path }) => path), columns }));
+    },
+
+    async group(group) {
+      const { paths, columns } = group as Group;
+      const known = columns.map((column) => ({ ...column, nullable: true }));
+      const set = await openFileSet(store, paths, spec, work, known);
+      return rowsOf(() => Promise.resolve(set));
+    },
 
     async changes(position, request) {
       const listed = await listFiles(store, spec);
@@ -48,7 +65,11 @@ export function fileSource(store: Store, spec: SourceSpec, context: SourceContex
   };
 }
 
-async function openAll(store: Store, spec: SourceSpec, { work }: SourceContext): Promise<FileSet> {
+async function openAll(
+  store: Store,
+  spec: SourceSpec,
+  { work }: SourceContext,
+): Promise<FileSet & { files: StoredFile[] }> {
   const files = await requireFiles(store, spec);
   const set = await openFileSet(store, files, spec, work);
   if (set.columns.length === 0) {
@@ -59,5 +80,5 @@ async function openAll(store: Store, spec: SourceSpec, { work }: SourceContext):
     );
   }
   for (const name of Object.keys(spec.types ?? {})) requireColumn(set.columns, name, 'source.types');
-  return set;
+  return { ...set, files };
 }

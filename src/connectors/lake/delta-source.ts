@@ -3,11 +3,11 @@ import { DeltaTable } from '../../delta/table';
 import { permanentError } from '../../model/failure';
 import type { Store } from '../../storage/store';
 import type { SourceContext } from '../connector';
-import type { Source } from '../source';
+import type { FileSource } from '../source';
 import { type TableHistory, tableSource, type TableSourceSpec, type TableVersion } from './table-source';
 
 /** The Delta table at `source.path`, whoever wrote it. */
-export function deltaSource(store: Store, spec: TableSourceSpec, context: SourceContext): Source {
+export function deltaSource(store: Store, spec: TableSourceSpec, context: SourceContext): FileSource {
   const root = store.within(spec.path ?? '');
 
   async function open(version?: number): Promise<TableVersion & { origin: DeltaTable }> {

@@ -9,7 +9,7 @@ import { blobStore } from '../../storage/blob-store';
 import { folderStore } from '../../storage/folder-store';
 import type { Store } from '../../storage/store';
 import type { Connector, Place, SourceContext } from '../connector';
-import type { Source } from '../source';
+import type { FileSource } from '../source';
 import { deltaSource } from './delta-source';
 import { lakeSink } from './sink';
 
@@ -49,7 +49,7 @@ export function storePlace(store: Store): Place {
   };
 }
 
-async function openSource(store: Store, spec: SourceSpec, context: SourceContext): Promise<Source> {
+async function openSource(store: Store, spec: SourceSpec, context: SourceContext): Promise<FileSource> {
   if (await isDelta(store, spec)) return deltaSource(store, spec, context);
   const { fileSource } = await import('../files/file-source');
   return fileSource(store, spec, context);
@@ -61,8 +61,8 @@ async function isDelta(store: Store, { format, path = '' }: SourceSpec): Promise
   return holdsDeltaTable(store.within(path));
 }
 
-function whenOpened(open: () => Promise<Source>): Source {
-  let opened: Promise<Source> | undefined;
+function whenOpened(open: () => Promise<FileSource>): FileSource {
+  let opened: Promise<FileSource> | undefined;
   const source = () => (opened ??= open());
   return {
     describe: async () => (await source()).describe(),
@@ -71,6 +71,8 @@ function whenOpened(open: () => Promise<Source>): Source {
     },
     bound: async (end, of, where) => (await source()).bound(end, of, where),
     count: async (where) => (await source()).count(where),
-    changes: async (position, request) => (await source()).changes?.(position, request),
+    groups: async (parts) => (await source()).groups(parts),
+    group: async (group) => (await source()).group(group),
+    changes: async (position, request) => (await source()).changes(position, request),
   };
 }

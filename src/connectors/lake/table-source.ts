@@ -12,7 +12,8 @@ import type { Json } from '../../model/json';
 import { requireFormat } from '../../model/stored-format';
 import type { SourceContext } from '../connector';
 import { batchSource, narrowBatches } from '../files/batch-source';
-import type { Source } from '../source';
+import { groupFiles } from '../files/groups';
+import type { FileSource, Source } from '../source';
 
 export type TableSourceSpec = Omit<SourceSpec, 'connection'>;
 
@@ -46,29 +47,50 @@ export interface TableHistory {
 /** Everything up to `version` has been read; or, with `files`, that many of the files of that version. */
 type Position = { format: number; table: string; version: number; files?: number };
 
+/** Some of the files of one version, by their places in it. */
+type Group = { id: string; version: number; from: number; to: number };
+
 const FORMAT = 1;
 /** One step's share, which keeps it well inside an activity's time. */
 const STEP = { bytes: 1024 ** 3, commits: 500 };
 
 /** A Source over a Delta table or a share of one. Its `changes` are the rows that later versions append. */
-export function tableSource(history: TableHistory, spec: TableSourceSpec, context: SourceContext): Source {
+export function tableSource(history: TableHistory, spec: TableSourceSpec, context: SourceContext): FileSource {
   const narrowing = { ...context, filter: spec.filter };
   let opened: Promise<TableVersion> | undefined;
   const current = () => (opened ??= history.at(spec.version));
 
-  return {
-    ...batchSource({
+  const rowsOf = (open: () => Promise<TableVersion>): Source =>
+    batchSource({
       ...narrowing,
       async describe() {
-        const table = await current();
+        const table = await open();
         return { columns: await typedColumns(table, spec), keys: [], estimatedRows: rowsIn(table.files) };
       },
       async *batches({ where = [] }) {
-        const table = await current();
+        const table = await open();
         const files = await pruneFiles(context.work, table.columns, table.files, spec.types ? [] : where);
         yield* typedBatches(table, files, spec);
       },
-    }),
+    });
+
+  return {
+    ...rowsOf(current),
+
+    async groups(parts) {
+      const { id, version, files } = await current();
+      let to = 0;
+      return groupFiles(files, parts).map(({ length }): Group => ({ id, version, from: to, to: (to += length) }));
+    },
+
+    async group(group) {
+      const { id, version, from, to } = group as Group;
+      // A share without history refuses to be asked for a version, even its latest.
+      const latest = await current();
+      if (latest.id !== id) throw replaced(history.name);
+      const table = latest.version === version ? latest : await history.at(version);
+      return rowsOf(() => Promise.resolve({ ...table, files: table.files.slice(from, to) }));
+    },
 
     async changes(stored, request) {
       const position = stored as Position | undefined;

@@ -1,8 +1,8 @@
 import { configError } from '../../model/failure';
 import type { LoadContext, Loaded } from '../kind';
+import { unchanged } from './finish';
 import { guardTarget } from './guards';
 import { layOut } from './layout';
-import { unchanged } from './load-table';
 import type { Copy } from './open';
 import { commit, transfer } from './transfer';
 

@@ -1,20 +1,18 @@
-import { randomUUID } from 'node:crypto';
-import type { SourceShape } from '../../connectors/source';
-import type { Batch } from '../../duck/batch';
+import type { Source, SourceShape } from '../../connectors/source';
 import { requireColumn } from '../../model/column';
-import type { Condition } from '../../model/condition';
 import { permanentError } from '../../model/failure';
 import { sha256 } from '../../model/hash';
 import type { Json } from '../../model/json';
 import type { LoadContext, Loaded, LoadOutcome } from '../kind';
+import { finishParts, loadWhole, type Table } from './finish';
 import { guardTarget } from './guards';
-import { columnsRead, type Layout, layOut } from './layout';
+import { columnsRead, layOut } from './layout';
 import type { Copy } from './open';
-import { planRanges } from './ranges';
+import { type Overdue, type Part, PartFiles, planParts, smallerParts } from './parts';
 import { planRead, type ReadPlan } from './read-plan';
-import { openRereads } from './rereads';
-import { showState, type Watermark } from './state';
-import { commit, totalOf, type Transfer, transfer } from './transfer';
+import type { Watermark } from './state';
+import { TimeLimit } from './time-limit';
+import { discard, totalOf, type Transfer, transfer } from './transfer';
 
 /** What the parts of a split load share. */
 interface SplitPlan {
@@ -23,31 +21,41 @@ interface SplitPlan {
   sequence: number;
   /** A digest of the columns, which must not change between parts. */
   columns: string;
+  /** Its `PartFiles`. */
+  folder: string;
+  /** The first part, where parts are groups of files. Its columns are those of them all. */
+  firstGroup?: string;
+  /** The outputs of parts that were loaded before others were divided again. */
+  done: Json[];
+  rowsPerPart?: number;
 }
 
-/** Loads a table or query in full, by window or from its watermark; in one step, or split into ranges. */
+/** Loads a table, a query or files in full, by window or from a watermark; in one step, or split into parts. */
 export async function loadTable(copy: Copy<LoadContext>): Promise<LoadOutcome> {
-  const { context } = copy;
-  const shape = await describeSource(copy);
-  const sequence = copy.checkpoint?.sequence ?? 0;
-  if (context.split) {
-    const plan = context.split.plan as unknown as SplitPlan;
+  const { split } = copy.context;
+  if (split) {
+    const plan = split.plan as unknown as SplitPlan;
+    if (plan.sequence === sequenceOf(copy))
+      return 'part' in split ? loadPart(copy, plan, split.part) : commitParts(copy, plan, split.outputs);
     // Parts that were planned before another load committed are out of date, and the load starts over.
-    if (plan.sequence === sequence)
-      return continueSplit(copy, shape, withSets(plan.read, copy.state.watermark), plan.columns);
-    if ('part' in context.split) return { kind: 'loaded', rows: 0, bytes: 0 };
+    if ('part' in split) return { kind: 'loaded', rows: 0, bytes: 0 };
+    await new PartFiles(copy.context, plan.folder).remove();
   }
 
+  const shape = await describe(copy, copy.from);
   const read = await planRead(copy, shape);
   await guardTarget(copy, read.effect);
-  const layout = await layOut(copy, shape.columns, read.effect);
-  const ranges = await planRanges(copy, shape, read);
-  if (!ranges) return finish(copy, shape, layout, read, []);
-  const plan: SplitPlan = { read: withSets(read, undefined), sequence, columns: digestOf(layout) };
-  return { kind: 'split', plan: plan as unknown as Json, parts: ranges as unknown as Json[] };
+  const table = { shape, read, layout: await layOut(copy, shape.columns, read.effect) };
+  const parts = await planParts(copy, shape, read);
+  if (parts.length > 0) return startSplit(copy, table, parts, copy.state.rowsPerPart);
+  const ended = await loadWhole(copy, table);
+  if ('kind' in ended) return ended;
+  return startSplit(copy, table, await smallerParts(copy, shape, [ended]), ended.rowsPerPart);
 }
 
-async function describeSource({ from, source }: Copy): Promise<SourceShape> {
+const sequenceOf = ({ checkpoint }: Copy) => checkpoint?.sequence ?? 0;
+
+async function describe({ source }: Copy, from: Source): Promise<SourceShape> {
   const shape = await from.describe();
   return {
     ...shape,
@@ -55,91 +63,86 @@ async function describeSource({ from, source }: Copy): Promise<SourceShape> {
   };
 }
 
+async function startSplit(
+  copy: Copy<LoadContext>,
+  table: Table,
+  parts: Part[],
+  rowsPerPart: number | undefined,
+): Promise<LoadOutcome> {
+  const notes = new PartFiles(copy.context);
+  const names = await notes.saveAll(parts);
+  return splitInto(names, {
+    read: withSets(table.read, undefined),
+    sequence: sequenceOf(copy),
+    columns: digestOf(table),
+    folder: notes.folder,
+    firstGroup: parts[0]?.group === undefined ? undefined : names[0],
+    done: [],
+    rowsPerPart,
+  });
+}
+
+const splitInto = (parts: string[], plan: SplitPlan): LoadOutcome => ({
+  kind: 'split',
+  plan: plan as unknown as Json,
+  parts,
+});
+
 /** The fingerprints are too large to travel with a split's plan, so they are taken from the checkpoint again. */
 function withSets(read: ReadPlan, from: Watermark | undefined): ReadPlan {
   if (!read.watermark || read.effect.kind === 'replace') return read;
   return { ...read, watermark: { ...read.watermark, seen: from?.seen, nulls: from?.nulls } };
 }
 
-const digestOf = ({ write }: Layout) => sha256(JSON.stringify(write.columns), 20);
+const digestOf = ({ layout }: Table) => sha256(JSON.stringify(layout.write.columns), 20);
 
-async function continueSplit(
-  copy: Copy<LoadContext>,
-  shape: SourceShape,
-  read: ReadPlan,
-  columns: string,
-): Promise<Loaded> {
-  const { split, files } = copy.context;
-  const layout = await layOut(copy, shape.columns, read.effect);
-  if (digestOf(layout) !== columns) {
-    throw permanentError(
-      'SCHEMA_DRIFT',
-      'The columns changed while the table was being loaded in parts. Start a new run.',
-    );
-  }
-  if (split && 'part' in split) {
-    const where = [...(read.bulk ?? []), ...(split.part as unknown as Condition[])];
-    const part = await transfer(
-      copy,
-      layout,
-      copy.from.read({ columns: columnsRead(layout, shape.columns), where, setAside: layout.setAside }),
-    );
-    const output = `parts/${randomUUID()}.json`;
-    await files.write(output, JSON.stringify(part));
-    return { kind: 'loaded', rows: totalOf(part.staged, 'rows'), bytes: totalOf(part.staged, 'bytes'), output };
-  }
+/** The source as a later step of a split load finds it. */
+async function reopen(copy: Copy, plan: SplitPlan, group: Json | undefined): Promise<Table & { from: Source }> {
+  const from = (group === undefined ? undefined : await copy.from.group?.(group)) ?? copy.from;
+  const shape = await describe(copy, from);
+  const read = withSets(plan.read, copy.state.watermark);
+  const table = { from, shape, read, layout: await layOut(copy, shape.columns, read.effect) };
+  if (digestOf(table) === plan.columns) return table;
+  throw permanentError(
+    'SCHEMA_DRIFT',
+    'The columns changed while the table was being loaded in parts. Start a new run.',
+  );
+}
 
-  const parts: Transfer[] = [];
-  for (const output of split?.outputs ?? []) {
-    const stored = typeof output === 'string' ? await files.read(output) : undefined;
-    if (!stored) throw permanentError('PART_MISSING', 'A part of the load is no longer staged. Start a new run.');
-    parts.push(JSON.parse(stored.toString()) as Transfer);
+async function loadPart(copy: Copy<LoadContext>, plan: SplitPlan, name: Json): Promise<Loaded> {
+  const notes = new PartFiles(copy.context, plan.folder);
+  const { where, group, isIndivisible } = await notes.read<Part>(name);
+  const { from, shape, layout } = await reopen(copy, plan, group);
+  const limit = new TimeLimit(copy, () => !isIndivisible);
+  const batches = from.read({ columns: columnsRead(layout, shape.columns), where, setAside: layout.setAside });
+  const part = await transfer(copy, layout, limit.apply(batches));
+  const { rowsPerPart } = limit;
+  if (rowsPerPart !== undefined) {
+    await discard(copy, part);
+    return { kind: 'loaded', rows: 0, bytes: 0, output: await notes.save({ where, rowsPerPart } satisfies Overdue) };
   }
-  const loaded = await finish(copy, shape, layout, read, parts);
-  await removeFiles(copy, split?.outputs ?? []);
+  const output = await notes.save(part);
+  return { kind: 'loaded', rows: totalOf(part.staged, 'rows'), bytes: totalOf(part.staged, 'bytes'), output };
+}
+
+/** Commits the parts together, or else divides those that took too long. */
+async function commitParts(copy: Copy<LoadContext>, plan: SplitPlan, outputs: Json[]): Promise<LoadOutcome> {
+  const notes = new PartFiles(copy.context, plan.folder);
+  const first = plan.firstGroup === undefined ? undefined : await notes.read<Part>(plan.firstGroup);
+  const table = await reopen(copy, plan, first?.group);
+  const staged = new Map<Json, Transfer>();
+  const overdue: Overdue[] = [];
+  for (const name of [...plan.done, ...outputs]) {
+    const note = await notes.read<Transfer | Overdue>(name);
+    if ('staged' in note) staged.set(name, note);
+    else overdue.push(note);
+  }
+  if (overdue.length > 0) {
+    const names = await notes.saveAll(await smallerParts(copy, table.shape, overdue));
+    const rowsPerPart = Math.min(...overdue.map((one) => one.rowsPerPart));
+    return splitInto(names, { ...plan, done: [...staged.keys()], rowsPerPart });
+  }
+  const loaded = await finishParts(copy, table, [...staged.values()], plan.rowsPerPart);
+  await notes.remove();
   return loaded;
-}
-
-/** Reads what `parts` have not, and commits it all. */
-async function finish(
-  copy: Copy<LoadContext>,
-  shape: SourceShape,
-  layout: Layout,
-  read: ReadPlan,
-  parts: Transfer[],
-): Promise<Loaded> {
-  const rereads = openRereads(copy, shape, layout, read);
-  const request = {
-    columns: columnsRead(layout, shape.columns, read.watermark && rereads.columns),
-    setAside: layout.setAside,
-  };
-  async function* batches(): AsyncGenerator<Batch> {
-    if (read.bulk && parts.length === 0) yield* copy.from.read({ ...request, where: read.bulk });
-    yield* rereads.batches(request);
-  }
-  const own = await transfer(copy, layout, batches());
-
-  const { nullsLeft = 0 } = read;
-  if (nullsLeft > 0) copy.context.warn(`${nullsLeft} rows have a NULL watermark and were not copied.`);
-  const counted = (loaded: Loaded) =>
-    nullsLeft > 0 ? { ...loaded, counts: { ...loaded.counts, nullWatermarks: nullsLeft } } : loaded;
-  const hasNews = read.bulk !== undefined || own.staged.length + own.rejects.length > 0;
-  if (!hasNews && read.effect.kind === 'add' && copy.existing) return counted(unchanged(copy));
-
-  const loaded = await commit(copy, layout, { watermark: await rereads.watermark() }, own, parts);
-  const last = copy.state.watermark;
-  await removeFiles(copy, [
-    last?.seen?.file,
-    read.rereads.some(({ set }) => set === 'nulls') ? last?.nulls?.file : undefined,
-  ]);
-  return counted(loaded);
-}
-
-export function unchanged({ state }: Copy): Loaded {
-  return { kind: 'loaded', rows: 0, bytes: 0, before: showState(state), after: showState(state) };
-}
-
-/** Tidies up after a commit, which has succeeded whether or not this does. */
-async function removeFiles({ context }: Copy, paths: readonly (Json | undefined)[]): Promise<void> {
-  for (const path of paths) if (typeof path === 'string') await context.files.remove(path).catch(() => undefined);
 }

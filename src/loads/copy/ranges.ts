@@ -6,52 +6,80 @@ import { MAX_PARTS } from '../../model/copy';
 import { configError } from '../../model/failure';
 import { isoTime } from '../../model/time';
 import type { Copy } from './open';
-import type { ReadPlan } from './read-plan';
 
 const SPLIT_ABOVE_ROWS = 10_000_000;
 const ROWS_PER_PART = 5_000_000;
+/** The types that every database can sort and take the least of. SQLite's columns may have none. */
+const SORTED_TEXT = /char|text|clob|uuid|uniqueidentifier|^numeric|^decimal|^$/i;
 
-const isDivisible = (column: Column) =>
+const hasDistances = (column: Column) =>
   isIntegerType(column.type) || holdsTimes(column) || decimalOf(column.type) !== undefined;
 
-/**
- * Key ranges that together hold every row of the plan's bulk, or undefined where one activity will do. The least and
- * greatest keys only set the stride: the first and last ranges are open, so a row outside them is not lost.
- */
-export async function planRanges(
-  copy: Copy,
-  shape: SourceShape,
-  { bulk }: ReadPlan,
-): Promise<Condition[][] | undefined> {
-  const { split, watermark, column: window } = copy.context.object.load;
-  if (split === false || !bulk || (!split && (shape.estimatedRows ?? 0) <= SPLIT_ABOVE_ROWS)) return undefined;
+/** The columns that a load may be divided by, best first. Only a key or watermark is trusted not to change under it. */
+export function splitColumns({ from, context }: Copy, shape: SourceShape): Column[] {
+  const { split, keys = [], watermark = [], column: window = [] } = context.object.load;
+  if (split === false) return [];
+  const names = split?.column === undefined ? [shape.keys, keys, watermark, window].flat() : [split.column];
+  const columns = [...new Set(names.map((name) => requireColumn(shape.columns, name, 'load.split.column')))];
+  const isSorted = (column: Column) => from.cuts !== undefined && SORTED_TEXT.test(column.native?.type ?? '');
+  return [...columns.filter(hasDistances), ...columns.filter((column) => !hasDistances(column) && isSorted(column))];
+}
 
-  const candidates =
-    split?.column === undefined ? [...shape.keys, ...(watermark ?? []), ...(window ? [window] : [])] : [split.column];
-  const column = candidates.map((name) => requireColumn(shape.columns, name, 'load.split.column')).find(isDivisible);
-  if (!column && split)
-    throw configError('INVALID_ROW', 'load.split.column: name an integer, decimal, date or time column to split by.');
-  if (!column) return undefined;
+/** Key ranges that together hold every row of `bulk`, or none where one activity will do. */
+export async function planRanges(copy: Copy, shape: SourceShape, bulk: Condition[]): Promise<Condition[][]> {
+  const { split } = copy.context.object.load;
+  const { rowsPerPart } = copy.state;
+  const isLarge = rowsPerPart !== undefined || (shape.estimatedRows ?? 0) > SPLIT_ABOVE_ROWS;
+  if (split === false || (!split && !isLarge)) return [];
+
+  const columns = splitColumns(copy, shape);
+  if (columns.length === 0 && (split?.column ?? split?.parts) !== undefined) {
+    const kinds = copy.from.cuts
+      ? 'an integer, decimal, date, time, text or UUID'
+      : 'an integer, decimal, date or time';
+    throw configError('INVALID_ROW', `load.split.column: name ${kinds} column to split by.`);
+  }
+  if (columns.length === 0) return [];
 
   const isWholeTable = bulk.length === 0 && copy.source.filter === undefined;
   const rows = async () => (isWholeTable ? shape.estimatedRows : undefined) ?? copy.from.count(bulk);
-  const parts = split?.parts ?? Math.min(MAX_PARTS, Math.ceil((await rows()) / ROWS_PER_PART));
-  if (parts < 2) return undefined;
-
-  const of = [column.name];
-  const cuts = await cutsOf(copy, column, bulk, parts);
-  if (cuts.length === 0) return undefined;
-  const ranges = [...cuts, undefined].map((upper, at): Condition[] => {
-    const lower = cuts[at - 1];
-    return [
-      ...(lower === undefined ? [] : [{ of, is: '>=' as const, value: lower }]),
-      ...(upper === undefined ? [] : [{ of, is: '<' as const, value: upper }]),
-    ];
-  });
-  return column.nullable ? [...ranges, [{ of, is: 'null' }]] : ranges;
+  const parts = split?.parts ?? partsFor(await rows(), rowsPerPart);
+  // Counting rows off costs a pass over the column, so it is kept for tables that have been too slow.
+  return divide(copy, columns, bulk, { parts, isByRows: rowsPerPart !== undefined });
 }
 
-async function cutsOf({ from, context }: Copy, column: Column, where: Condition[], parts: number): Promise<string[]> {
+export const partsFor = (rows: number, rowsPerPart = ROWS_PER_PART): number =>
+  Math.min(MAX_PARTS, Math.ceil(rows / Math.min(rowsPerPart, ROWS_PER_PART)));
+
+/**
+ * Divides the rows that meet `where` by the first of `columns` whose values differ, into ranges of equal widths or rows.
+ * The first and last ranges are open, so a row that arrives outside the values seen is not lost.
+ */
+export async function divide(
+  copy: Copy,
+  columns: readonly Column[],
+  where: Condition[],
+  { parts, isByRows }: { parts: number; isByRows: boolean },
+): Promise<Condition[][]> {
+  for (const column of parts < 2 ? [] : columns) {
+    const byRows = isByRows || !hasDistances(column) ? await copy.from.cuts?.(column.name, parts, where) : undefined;
+    const cuts = byRows ?? (await evenCuts(copy, column, where, parts));
+    if (cuts.length === 0) continue;
+    const of = [column.name];
+    const ranges = [...cuts, undefined].map((upper, at): Condition[] => {
+      const lower = cuts[at - 1];
+      return [
+        ...where,
+        ...(lower === undefined ? [] : [{ of, is: '>=' as const, value: lower }]),
+        ...(upper === undefined ? [] : [{ of, is: '<' as const, value: upper }]),
+      ];
+    });
+    return column.nullable ? [...ranges, [...where, { of, is: 'null' }]] : ranges;
+  }
+  return [];
+}
+
+async function evenCuts({ from, context }: Copy, column: Column, where: Condition[], parts: number): Promise<string[]> {
   const { name } = column;
   const bounds = [await from.bound('min', [name], where), await from.bound('max', [name], where)];
   const isTime = holdsTimes(column);

@@ -40,6 +40,8 @@ export type CopyState = {
   position?: Json;
   /** The columns last loaded, kept under `drift: fail`. */
   columns?: string[];
+  /** How many rows one activity reads in good time, once a read has taken too long. */
+  rowsPerPart?: number;
   /** What this commit set aside. It may not have reached its table yet. */
   setAside?: SetAside;
 };

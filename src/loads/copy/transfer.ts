@@ -62,7 +62,7 @@ async function* startingWith(first: Batch, rest: AsyncGenerator<Batch>): AsyncGe
 }
 
 /** What cannot be removed now is invisible, and maintenance removes it later. */
-async function discard(copy: Copy, { staged, rejects }: Transfer): Promise<void> {
+export async function discard(copy: Copy, { staged, rejects }: Transfer): Promise<void> {
   if (staged.length > 0) await copy.to.discard(staged).catch(() => undefined);
   await removeRejects(copy.context, rejects);
 }

@@ -44,7 +44,9 @@ function tableCopy(world, load, edit, { sink = world.random.pick(ANY_SINK), isSp
   let clock = 1;
   const stamp = () => (clock += random.between(0, 1));
   for (let count = 0; count < 3; count++) table.put({ at: stamp() });
-  const split = isSplit ? { split: { column: 'id', parts: 2 } } : {};
+  // With no time allowed, a load that reads its ties after its new rows is given up and divided.
+  const how = isSplit && random.pick([{ parts: 2 }, { parts: 2 }, { partTime: '0s' }]);
+  const split = how ? { split: { column: 'id', ...how } } : {};
   const source = { connection: 'shop', table: 't' };
   return {
     title: `to ${sink}`,

@@ -1,0 +1,76 @@
+import type { SourceShape } from '../../connectors/source';
+import type { Batch } from '../../duck/batch';
+import type { LoadContext, Loaded } from '../kind';
+import { columnsRead, type Layout } from './layout';
+import type { Copy } from './open';
+import type { Overdue } from './parts';
+import { splitColumns } from './ranges';
+import type { ReadPlan } from './read-plan';
+import { openRereads } from './rereads';
+import { showState } from './state';
+import { TimeLimit } from './time-limit';
+import { commit, discard, type Transfer, transfer } from './transfer';
+
+/** A source, what to read of it, and how to write that. */
+export interface Table {
+  shape: SourceShape;
+  read: ReadPlan;
+  layout: Layout;
+}
+
+/** Reads and commits a load in one step, unless that takes too long. */
+export async function loadWhole(copy: Copy<LoadContext>, table: Table): Promise<Loaded | Overdue> {
+  const { bulk } = table.read;
+  const rest = openRest(copy, table);
+  const limit = new TimeLimit(copy, () => bulk !== undefined && splitColumns(copy, table.shape).length > 0);
+  const own = await transfer(copy, table.layout, limit.apply(rest.batches(bulk)));
+  if (limit.rowsPerPart === undefined) return rest.commit(own, [], copy.state.rowsPerPart);
+  await discard(copy, own);
+  return { where: bulk ?? [], rowsPerPart: limit.rowsPerPart };
+}
+
+/** Reads what the parts of a split load have left to it, and commits it all. */
+export async function finishParts(
+  copy: Copy<LoadContext>,
+  table: Table,
+  parts: Transfer[],
+  rowsPerPart: number | undefined,
+): Promise<Loaded> {
+  const rest = openRest(copy, table);
+  return rest.commit(await transfer(copy, table.layout, rest.batches()), parts, rowsPerPart);
+}
+
+/** The step that commits. It reads again the rows that tie or look back, after any `bulk`. */
+function openRest(copy: Copy<LoadContext>, { shape, read, layout }: Table) {
+  const rereads = openRereads(copy, shape, layout, read);
+  const request = {
+    columns: columnsRead(layout, shape.columns, read.watermark && rereads.columns),
+    setAside: layout.setAside,
+  };
+  return {
+    async *batches(bulk?: ReadPlan['bulk']): AsyncGenerator<Batch> {
+      if (bulk) yield* copy.from.read({ ...request, where: bulk });
+      yield* rereads.batches(request);
+    },
+
+    async commit(own: Transfer, parts: Transfer[], rowsPerPart: number | undefined): Promise<Loaded> {
+      const { nullsLeft = 0 } = read;
+      if (nullsLeft > 0) copy.context.warn(`${nullsLeft} rows have a NULL watermark and were not copied.`);
+      const counted = (loaded: Loaded) =>
+        nullsLeft > 0 ? { ...loaded, counts: { ...loaded.counts, nullWatermarks: nullsLeft } } : loaded;
+      const hasNews = read.bulk !== undefined || own.staged.length + own.rejects.length > 0;
+      if (!hasNews && read.effect.kind === 'add' && copy.existing) return counted(unchanged(copy));
+
+      const loaded = await commit(copy, layout, { watermark: await rereads.watermark(), rowsPerPart }, own, parts);
+      const last = copy.state.watermark;
+      const spent = [last?.seen?.file, read.rereads.some(({ set }) => set === 'nulls') ? last?.nulls?.file : undefined];
+      // The commit has succeeded whether or not this does.
+      for (const path of spent) if (path !== undefined) await copy.context.files.remove(path).catch(() => undefined);
+      return counted(loaded);
+    },
+  };
+}
+
+export function unchanged({ state }: Copy): Loaded {
+  return { kind: 'loaded', rows: 0, bytes: 0, before: showState(state), after: showState(state) };
+}
