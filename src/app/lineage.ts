@@ -83,7 +83,7 @@ export function diffRefs(
     if (!object) throw configError('NO_SCAN', 'A diff needs a lineage object that reads a Git repository.');
     if (other) throw configError('BAD_REQUEST', 'Several lineage objects read a repository. Name one as `object`.');
     const context = contextOf(object);
-    const at = (ref: string | undefined) => scanObject(context, { ref, checksConditions: true });
+    const at = (ref: string | undefined) => scanObject(context, { ref, forDiff: true });
     return diffLineage(await at(refs.from), await at(refs.to));
   });
 }

@@ -1,3 +1,4 @@
+import { GoneColumns } from './gone-columns';
 import { LineageGraph } from './graph';
 import {
   type ColumnName,
@@ -8,7 +9,6 @@ import {
   type LineageProblem,
   type Location,
   pairKey,
-  tableKey,
 } from './lineage';
 
 /** A column that the change would break, and the column upstream whose removal breaks it. */
@@ -51,8 +51,12 @@ function onlyIn(edges: readonly Edge[], others: readonly Edge[]): Edge[] {
 
 function findBreakages(before: Lineage, after: Lineage, problems: LineageProblem[]): Breakage[] {
   const later = new LineageGraph(after);
-  const isGone = goneColumns(before, after);
-  const keepsStar = new Set(after.edges.filter(isFromStar).map(({ target }) => target.table));
+  const gone = new GoneColumns(before, after);
+  const isGone = (column: ColumnName) => gone.has(column);
+  const keepsStar = new Set([
+    ...after.edges.filter(isFromStar).map(({ target }) => target.table),
+    ...after.tables.filter(({ isOpen, making }) => isOpen && making).map(({ name }) => name),
+  ]);
   const broken = new Map<string, Breakage>();
   const mark = (column: ColumnName, cause: string, { file, notebook, cell, line, object }: Location) => {
     const id = columnId(column);
@@ -73,13 +77,18 @@ function findBreakages(before: Lineage, after: Lineage, problems: LineageProblem
     const at = problemAt(target) ?? (wentWithStar ? edge : undefined);
     if (at) markFrom(target, columnId(source), at);
   }
+  const writtenTo = (table: string, { file }: Location) =>
+    after.edges.filter((edge) => edge.target.table === table && edge.file === file).map(({ target }) => target);
   // A column that is missing from a condition breaks all that its statement writes.
   for (const { table = '', column, missing, ...at } of problems) {
     if (missing === undefined) continue;
     const lost = before.tables.find(({ name }) => isGone({ table: name, column: missing }));
     const cause = lost ? columnId({ table: lost.name, column: missing }) : missing;
-    const written = after.edges.filter(({ target, file }) => target.table === table && file === at.file);
-    for (const target of column ? [{ table, column }] : written.map((edge) => edge.target)) markFrom(target, cause, at);
+    for (const target of column ? [{ table, column }] : writtenTo(table, at)) markFrom(target, cause, at);
+  }
+  // A table with an unresolved star takes any name, so a condition on one that it has lost raises no problem.
+  for (const { source, table, ...at } of after.conditions ?? []) {
+    if (isGone(source)) for (const target of writtenTo(table, at)) markFrom(target, columnId(source), at);
   }
   return [...broken.values()].map((one) => ({ ...one, cause: firstCause(broken, one.cause) }));
 }
@@ -91,16 +100,4 @@ function firstCause(broken: ReadonlyMap<string, Breakage>, cause: string): strin
   const chain = new Set([cause]);
   for (const column of chain) chain.add(broken.get(column)?.cause ?? column);
   return [...chain].at(-1) ?? cause;
-}
-
-/** Tests for a column that a definition had and has no more, whether the table lost it or was itself removed. */
-function goneColumns(before: Lineage, after: Lineage): (name: ColumnName) => boolean {
-  const earlier = new Map(before.tables.map((table) => [tableKey(table.name), table]));
-  const later = new Map(after.tables.map((table) => [tableKey(table.name), table]));
-  const written = new Set(after.edges.map(({ target }) => columnId(target)));
-  return (name) => {
-    if (!earlier.get(tableKey(name.table))?.columns.includes(name.column)) return false;
-    const now = later.get(tableKey(name.table));
-    return now ? !now.isOpen && !now.columns.includes(name.column) : !written.has(columnId(name));
-  };
 }

@@ -60,12 +60,32 @@ export interface Table extends Location {
   columns: string[];
   /** It may have further columns, which could not be found. */
   isOpen: boolean;
+  /** Only in a scan for a diff, and for a table that one query defines. */
+  making?: Making;
+}
+
+/** How a query gives a table its columns. It tells whether a table with an unresolved star has lost one. */
+export interface Making {
+  /** The columns that the query computes or names anew, instead of passing them on. */
+  made: readonly string[];
+  /** The columns that are known only because other statements write them. */
+  assumed: readonly string[];
+  /** Where its unresolved stars would take this column from. Empty if that is unknown, and undefined if they cannot. */
+  starSources(column: string): ColumnName[] | undefined;
+}
+
+/** A column by which a statement chooses the rows that it writes to `table`. */
+export interface Condition extends Location {
+  source: ColumnName;
+  table: string;
 }
 
 export interface Lineage {
   edges: Edge[];
   tables: Table[];
   problems: LineageProblem[];
+  /** Only in a scan for a diff. */
+  conditions?: Condition[];
 }
 
 export const columnId = ({ table, column }: ColumnName): string => `${table}.${column}`;
@@ -120,7 +140,9 @@ export function joinLineages(all: readonly Lineage[]): Lineage {
   const edges = all.flatMap((one) => one.edges);
   const tables = all.flatMap((one) => one.tables);
   const problems = all.flatMap((one) => one.problems);
+  const conditions = all.flatMap((one) => one.conditions ?? []);
   return {
+    ...(conditions.length > 0 && { conditions }),
     edges: distinctBy(edges, (edge) => `${pairKey(edge)}\0${describeLocation(edge)}`),
     tables: distinctBy(tables, ({ name }) => name),
     problems: distinctBy(problems, (problem) => JSON.stringify(problem)),

@@ -43,13 +43,14 @@ export async function scanTree(tree: Tree, options: ScanOptions): Promise<Scan> 
     }
   }
   const blocks = perFile.flatMap((extracted) => extracted.blocks);
-  const { edges, tables, problems } = resolveBlocks(blocks, options);
+  const { edges, tables, problems, conditions } = resolveBlocks(blocks, options);
   const read = perFile.filter((extracted) => extracted.blocks.length > 0).length;
   return {
     commit,
     files: { read, withoutSql: perFile.length - read },
     edges: commit === undefined ? edges : edges.map((edge) => ({ ...edge, commit })),
     tables,
+    conditions,
     problems: [...perFile.flatMap((extracted) => extracted.problems), ...problems],
   };
 }

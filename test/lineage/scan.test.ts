@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { diffLineage } from '../../src/lineage/diff';
 import { LineageGraph } from '../../src/lineage/graph';
@@ -198,7 +198,7 @@ describe('a change', () => {
     'gold.sql': view('gold', 'a + 1 AS x, b', 'silver'),
     'report.sql': view('report', 'x, b', 'gold'),
   };
-  const options = { dialect: 'tsql', checksConditions: true };
+  const options = { dialect: 'tsql', forDiff: true };
   const diff = async (change, base = before) =>
     diffLineage(await scanFiles(base, options), await scanFiles({ ...base, ...change }, options));
   const broken = async (...args) => (await diff(...args)).broken.map(({ column, cause }) => `${column} < ${cause}`);
@@ -241,6 +241,77 @@ describe('a change', () => {
       'gold.b < silver.b',
       'report.b < silver.b',
     ]);
+  });
+
+  describe('to a table with an unresolved star', () => {
+    const spark = { dialect: 'spark', forDiff: true };
+    const JOINED = 't JOIN u ON t.id = u.id';
+    const silver = (columns, from = 't') => view('silver', columns, from);
+    const READER = view('gold', 'kg AS x', 'silver');
+    async function breaks(earlier, later, reader = READER, laterReader = reader) {
+      const before = await scanFiles({ 'a.sql': earlier, 'b.sql': reader }, spark);
+      const after = await scanFiles({ 'a.sql': later, 'b.sql': laterReader }, spark);
+      return diffLineage(before, after).broken.map(({ column, cause }) => `${column} < ${cause}`);
+    }
+    const RENAMED = [silver('*, g / 1000 AS kg'), silver('*, g / 1000 AS kilos')];
+
+    it.each([
+      ['computed', ...RENAMED],
+      ['an alias', silver('*, mass AS kg'), silver('*')],
+      ['a constant', silver('*, 1 AS kg'), silver('*')],
+      ['computed in a subquery', silver('*', '(SELECT *, g / 1000 AS kg FROM t) s'), silver('*')],
+      ['computed from either of two tables', silver('*, g / 1000 AS kg', JOINED), silver('*', JOINED)],
+      ['computed before there was a star', silver('g / 1000 AS kg'), silver('*')],
+      ['from the other table of a join', silver('t.*, u.kg', JOINED), silver('t.*', JOINED)],
+      ['left out of the star', silver('*'), silver('* EXCEPT (kg)')],
+      ['dropped', silver('*'), `${silver('*')} ALTER TABLE silver DROP COLUMN kg;`],
+      ['still written', RENAMED[0], `${RENAMED[1]} INSERT INTO silver (kg) VALUES (1);`],
+    ])('breaks the reader of a lost column that was %s', async (_how, earlier, later) => {
+      expect(await breaks(earlier, later)).toEqual(['gold.x < silver.kg']);
+    });
+
+    it.each([
+      ['named', silver('kg'), silver('*')],
+      ['replaced', silver('* EXCEPT (kg), abs(kg) AS kg'), silver('*')],
+      ['from either of two tables', silver('kg', JOINED), silver('*', JOINED)],
+      ['a key of the join', silver('t.*, u.kg', 't JOIN u ON t.kg = u.kg'), silver('t.*', 't JOIN u ON t.kg = u.kg')],
+      ['from a source that is replaced', silver('kg'), silver('*', 't2')],
+      ['declared', 'CREATE TABLE silver (kg INT);', silver('*')],
+      ['only known by a write', `${silver('*, a AS b')} INSERT INTO silver (kg) SELECT g FROM u;`, silver('*')],
+      ['never named', silver('*, a AS b'), silver('*')],
+      ['moved upstream', RENAMED[0], view('stage', '*, g / 1000 AS kg') + silver('*', 'stage')],
+    ])('leaves to the star a column that was %s', async (_how, earlier, later) => {
+      expect(await breaks(earlier, later)).toEqual([]);
+    });
+
+    it('breaks nothing when the reader changes with it', async () => {
+      expect(await breaks(...RENAMED, READER, view('gold', 'kilos AS x', 'silver'))).toEqual([]);
+      const grouped = (column) => view('gold', `${column} AS kg`, `silver WHERE ${column} > 0 GROUP BY kg`);
+      expect(await breaks(...RENAMED, grouped('kg'), grouped('kilos'))).toEqual([]);
+    });
+
+    it('breaks a reader that only chooses rows by the column', async () => {
+      expect(await breaks(...RENAMED, view('gold', 'a', 'silver WHERE kg > 0'))).toEqual(['gold.a < silver.kg']);
+    });
+
+    it('follows the loss through further stars', async () => {
+      const readers = view('gold', '*', 'silver') + view('report', 'kg', 'gold');
+      expect((await breaks(RENAMED[0], silver('*'), readers)).sort()).toEqual([
+        'gold.kg < silver.kg',
+        'report.kg < silver.kg',
+      ]);
+    });
+
+    it("sees the example's report break", async () => {
+      const folder = tempFolder();
+      cpSync(join(__dirname, '../../examples/lineage/workspace'), folder, { recursive: true });
+      const notebook = join(folder, 'Clean parcels.Notebook/notebook-content.py');
+      const before = await scan({ path: folder }, options);
+      writeFileSync(notebook, readFileSync(notebook, 'utf8').replace('AS weight_kg', 'AS kg'));
+      expect(diffLineage(before, await scan({ path: folder }, options)).broken).toMatchObject([
+        { column: 'gold.v_depot_volume.total_kg', cause: 'silver.parcel.weight_kg', notebook: 'Depot report' },
+      ]);
+    });
   });
 });
 

@@ -88,8 +88,7 @@ function addScanCommands(lineage: Command): void {
     .action(
       action(
         async (cli, from: string, to: string | undefined, options: PathOptions & { scan: string; strict?: true }) => {
-          const at = (ref: string | undefined) =>
-            scanPath(cli, options.scan, { ...options, ref, checksConditions: true });
+          const at = (ref: string | undefined) => scanPath(cli, options.scan, { ...options, ref, forDiff: true });
           const [before, after] = [await at(from), await at(to)];
           // SQL that is not read at either ref would hide every breakage in it.
           const unread = after.problems.filter(({ code }) => code === 'NO_DIALECT');

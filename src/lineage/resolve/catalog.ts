@@ -1,6 +1,7 @@
 import type { Dialect } from '../../model/lineage-words';
 import type { Alter, ColumnDefinition, Path, Statement } from '../../sql/parse/syntax';
-import { append, type Location, type Table, tableKey } from '../lineage';
+import { append, type Location, type Making, type Table, tableKey } from '../lineage';
+import { alterMaking } from './making';
 import type { Tables } from './scope';
 import { type Shape, tableRest } from './shape';
 import { withFields } from './struct';
@@ -24,6 +25,7 @@ export interface Schema {
   columns: readonly ColumnDefinition[];
   /** There may be further columns, and the order is not known. */
   isOpen: boolean;
+  making?: Making;
 }
 
 /** A table variable belongs to its script, so other files say nothing of it. */
@@ -75,7 +77,8 @@ export class Catalog {
     const schema = schemas.length > 0 ? schemas.reduce(agreed) : this.altered(table, given, undefined, reader);
     if (!schema.isOpen || /^[#@]/.test(table)) return schema;
     const written = (this.written.get(tableKey(table)) ?? []).filter((name) => !hasColumn(schema, name));
-    return { isOpen: true, columns: [...schema.columns, ...written.map((name) => ({ name }))] };
+    const making = schema.making && { ...schema.making, assumed: written };
+    return { isOpen: true, columns: [...schema.columns, ...written.map((name) => ({ name }))], making };
   }
 
   /** The tables as one statement sees them. */
@@ -113,11 +116,13 @@ function agreed(one: Schema, other: Schema): Schema {
   return { columns, isOpen: one.isOpen || other.isOpen || !isSame };
 }
 
-function applyAlteration(schema: Schema, { add, drop, rename }: Alter): Schema {
+function applyAlteration(schema: Schema, alter: Alter): Schema {
+  const { add, drop, rename } = alter;
   const kept = schema.columns
     .filter(({ name }) => !drop.includes(name))
     .map((column) => (rename && column.name === rename.from ? { ...column, name: rename.to } : column));
-  return { ...schema, columns: [...kept, ...add.filter(({ name }) => !hasColumn(schema, name))] };
+  const making = schema.making && alterMaking(schema.making, alter);
+  return { ...schema, columns: [...kept, ...add.filter(({ name }) => !hasColumn(schema, name))], making };
 }
 
 function shapeOf(table: string, { columns, isOpen }: Schema): Shape {

@@ -23,13 +23,13 @@ export interface SqlBlock extends Location {
 export interface ResolveOptions {
   /** The columns of tables that no statement defines. */
   known?: readonly Table[];
-  /** Also report a missing column that is used only to choose rows, which has no edge but still breaks its query. */
-  checksConditions?: boolean;
+  /** Also finds what only a diff needs: the columns that choose rows, which have no edge, and how tables are made. */
+  forDiff?: boolean;
 }
 
 /** The lineage of all the blocks together. It does not depend on the order of the files. */
 export function resolveBlocks(blocks: readonly SqlBlock[], options: ResolveOptions = {}): Lineage {
-  const { known = [], checksConditions = false } = options;
+  const { known = [], forDiff = false } = options;
   const entries: Entry[] = [];
   const unparsed: LineageProblem[] = [];
   for (const { sql, dialect, line, ...place } of blocks) {
@@ -42,7 +42,7 @@ export function resolveBlocks(blocks: readonly SqlBlock[], options: ResolveOptio
   const catalog = new Catalog(entries, known);
   const results = new Map<Entry, Resolved>();
   for (const entry of definitionsFirst(entries, catalog)) {
-    const resolved = resolveStatement(catalog, entry, checksConditions);
+    const resolved = resolveStatement(catalog, entry, forDiff);
     entry.schema = resolved.schema;
     results.set(entry, resolved);
   }
@@ -53,6 +53,7 @@ export function resolveBlocks(blocks: readonly SqlBlock[], options: ResolveOptio
     edges: distinctBy(edges, (edge) => `${pairKey(edge)}\0${describeLocation(edge)}`),
     problems: distinctBy(problems, (problem) => JSON.stringify(problem)),
     tables: tablesOf(entries, catalog),
+    ...(forDiff && { conditions: inOrder.flatMap((resolved) => resolved.conditions) }),
   };
 }
 
@@ -83,8 +84,9 @@ function tablesOf(entries: readonly Entry[], catalog: Catalog): Table[] {
   const definitions = entries.filter(({ schema }) => schema !== undefined);
   return distinctBy(definitions, ({ statement }) => statement.table.join('.')).map(({ statement, place }) => {
     const name = statement.table.join('.');
-    const { columns, isOpen } = catalog.schemaOf(name, undefined);
+    const { columns, isOpen, making } = catalog.schemaOf(name, undefined);
     const isView = statement.kind === 'create' && statement.isView;
-    return { name, isView, isOpen, columns: columns.map((column) => column.name), ...place, line: statement.line };
+    const names = columns.map((column) => column.name);
+    return { name, isView, isOpen, columns: names, ...(making && { making }), ...place, line: statement.line };
   });
 }

@@ -121,10 +121,9 @@ function columnsOfItem(scope: Scope, { expression, aliases, text }: Item): Shape
   const columns = scope.dialect === 'duckdb' ? findColumnsCall(expression) : undefined;
   if (!columns) {
     const value = resolveExpression(scope, expression);
-    return (aliases.length > 0 ? aliases : [nameOf(scope, expression) ?? titleOf(scope, text)]).map((name) => ({
-      name,
-      value,
-    }));
+    if (aliases.length === 0) return [{ name: nameOf(scope, expression) ?? titleOf(scope, text), value }];
+    const named = namesIn(expression);
+    return aliases.map((name) => ({ name, value, isNew: !named.includes(name) }));
   }
   return expandColumns(scope, columns).map((slot) => {
     if (isRest(slot)) return { of: slot.of, find: () => unknownColumns(slot.of) };

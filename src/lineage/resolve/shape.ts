@@ -7,6 +7,8 @@ export interface Field {
   value: Value;
   /** It can be named, but a star leaves it out. */
   isHidden?: boolean;
+  /** Its expression names no column of the same name. */
+  isNew?: boolean;
 }
 
 /** Any number of columns whose names are not known, such as those of a table that no statement defines. */

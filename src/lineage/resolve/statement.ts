@@ -1,8 +1,9 @@
 import type { Alter, Create, Declare, Write } from '../../sql/parse/syntax';
 import { PLACEHOLDER } from '../../sql/parse/tokens';
-import { type ColumnName, distinctBy, type Edge, type LineageProblem, pairKey } from '../lineage';
+import { type ColumnName, type Condition, distinctBy, type Edge, type LineageProblem, pairKey } from '../lineage';
 import type { Catalog, Entry, Schema } from './catalog';
 import { resolveExpression } from './expression';
+import { makingOf } from './making';
 import { resolveQuery, TooManyColumns } from './query';
 import { resolveRelation } from './relation';
 import { type Scope, topScope, within } from './scope';
@@ -14,20 +15,19 @@ import { doubt, isDoubt, stamp, type Value } from './value';
 export interface Resolved {
   edges: Edge[];
   problems: LineageProblem[];
+  conditions: Condition[];
   /** Set when the statement defines its table. */
   schema?: Schema;
 }
 
 /** The edges and problems of one statement. */
-export function resolveStatement(catalog: Catalog, entry: Entry, checksConditions: boolean): Resolved {
+export function resolveStatement(catalog: Catalog, entry: Entry, forDiff: boolean): Resolved {
   const { statement } = entry;
   const scope = topScope(entry.dialect, catalog.seenBy(entry));
   const findings = new Findings(entry);
-  if (checksConditions) {
-    scope.onCondition = (value) => findings.report(value.filter((part) => isDoubt(part) && part.missing !== undefined));
-  }
+  if (forDiff) scope.onCondition = (value) => findings.addCondition(value);
   try {
-    if (statement.kind === 'create') return findings.result(create(scope, statement, findings));
+    if (statement.kind === 'create') return findings.result(create(scope, statement, findings, forDiff));
     if (statement.kind === 'write') write(scope, statement, findings);
     else computeColumns(scope, statement, findings);
     if (statement.kind !== 'declare') return findings.result();
@@ -40,7 +40,7 @@ export function resolveStatement(catalog: Catalog, entry: Entry, checksCondition
   }
 }
 
-function create(scope: Scope, { query, columns }: Create, findings: Findings): Schema {
+function create(scope: Scope, { query, columns }: Create, findings: Findings, forDiff: boolean): Schema {
   const shape = rename(resolveQuery(scope, query), columns);
   const written = byName(scope.dialect === 'duckdb' ? numberRepeats(shape) : shape);
   findings.addAll(written);
@@ -48,7 +48,7 @@ function create(scope: Scope, { query, columns }: Create, findings: Findings): S
     name === undefined ? [] : { name, fields: fieldsOf(value) },
   );
   const isOpen = shape.some(isRest) || named.length < written.fields.length;
-  return { columns: distinctBy(named, ({ name }) => name), isOpen };
+  return { columns: distinctBy(named, ({ name }) => name), isOpen, making: forDiff ? makingOf(shape) : undefined };
 }
 
 function write(scope: Scope, statement: Write, findings: Findings): void {
@@ -77,6 +77,7 @@ function computeColumns(top: Scope, statement: Declare | Alter, findings: Findin
 class Findings {
   private readonly edges: Edge[] = [];
   private readonly problems: LineageProblem[] = [];
+  private readonly conditions: Condition[] = [];
   private readonly table: string;
 
   constructor(private readonly entry: Entry) {
@@ -107,6 +108,16 @@ class Findings {
     }
   }
 
+  addCondition(value: Value): void {
+    this.report(value.filter((part) => isDoubt(part) && part.missing !== undefined));
+    const { place, statement } = this.entry;
+    for (const part of value) {
+      if (isDoubt(part)) continue;
+      const source = { table: part.table, column: part.column };
+      this.conditions.push({ source, table: this.table, ...place, line: statement.line });
+    }
+  }
+
   report(value: Value, column?: string): void {
     const { place, statement } = this.entry;
     for (const { line = statement.line, ...problem } of value.filter(isDoubt)) {
@@ -123,6 +134,6 @@ class Findings {
     const problems = distinctBy(this.problems, ({ code, message, column }) =>
       code === 'UNKNOWN_COLUMNS' ? message : `${message}\0${column}`,
     );
-    return { edges: distinctBy(this.edges, pairKey), problems, schema };
+    return { edges: distinctBy(this.edges, pairKey), problems, conditions: this.conditions, schema };
   }
 }

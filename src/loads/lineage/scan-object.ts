@@ -13,7 +13,7 @@ import { localName } from './table-names';
 /** What a scan of this object finds now, or for a diff, at another `ref`. */
 export async function scanObject(
   context: ObjectContext,
-  { ref, checksConditions }: { ref?: string; checksConditions?: boolean } = {},
+  { ref, forDiff }: { ref?: string; forDiff?: boolean } = {},
 ): Promise<Lineage & { commit?: string }> {
   const { spec } = scanOf(context.object);
   const source = await sourceOf(context, { ...spec, ref: ref ?? spec.ref });
@@ -22,7 +22,7 @@ export async function scanObject(
   if (!source) return joinLineages(own);
   const catalogue = await discoverTables(context, loads?.warehouses ?? spec.warehouses ?? []);
   const { tables: known } = joinLineages([...own, catalogue]);
-  const scan = await scanTree(await openTree(source), { ...spec, known, checksConditions });
+  const scan = await scanTree(await openTree(source), { ...spec, known, forDiff });
   return { ...joinLineages([scan, ...own, { ...catalogue, tables: [] }]), commit: scan.commit };
 }
 
