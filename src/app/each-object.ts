@@ -7,6 +7,7 @@ import type { ErrorView, Selection } from '../model/run';
 import { redact } from '../model/secrets';
 import type { Listed } from '../plan/inventory';
 import type { Services } from './app';
+import { validObjects } from './inventory';
 import { withLoader } from './object-context';
 
 const AT_ONCE = 8;
@@ -29,11 +30,12 @@ export function forEachObject<T>(
         (selection.objects?.includes(id) ?? enabled) && (selection.pipeline ?? pipeline) === pipeline,
     )
     .sort((a, b) => a.position - b.position);
+  const around = { ...configuration, allObjects: validObjects(inventory) };
   const limit = pLimit(AT_ONCE);
   async function askOne({ id, spec, error }: Listed) {
     if (error || !spec) return { object: id, error };
     try {
-      return { object: id, answer: await withLoader(services, spec, configuration, ask) };
+      return { object: id, answer: await withLoader(services, spec, around, ask) };
     } catch (thrown) {
       const { code, message } = toFailure(thrown);
       return { object: id, error: { code, message: redact(message) } };

@@ -23,6 +23,9 @@ export async function readInventory(services: Services) {
   return { rows, configuration, inventory: checkRows(rows, configuration) };
 }
 
+export const validObjects = (inventory: readonly Listed[]): ObjectSpec[] =>
+  inventory.flatMap(({ spec, error }) => (spec && !error ? spec : []));
+
 /** One object that can be loaded, or else an error that says why not. */
 export async function readObject(services: Services, id: string) {
   const configuration = await services.catalog.read();
@@ -102,7 +105,7 @@ export function checkRow({ id, position, definition, problem }: ControlRow, conf
 }
 
 function addImpliedInputs(inventory: readonly Listed[]): void {
-  const valid = inventory.flatMap(({ spec, error }) => (spec && !error ? spec : []));
+  const valid = validObjects(inventory);
   for (const kind of kinds) {
     const ofKind = inventory.filter((listed) => listed.kind === kind.name && !listed.error);
     const implied = ofKind.length > 0 ? kind.inputs?.(valid) : undefined;

@@ -9,7 +9,7 @@ import { openTarget, readSnapshot, stateOf } from '../loads/lineage/snapshot';
 import { configError, notFoundError } from '../model/failure';
 import type { ObjectSpec } from '../model/object';
 import type { Services } from './app';
-import { readInventory } from './inventory';
+import { readInventory, validObjects } from './inventory';
 import { objectContext } from './object-context';
 
 /** The project's graph, and the scans that it was made from. */
@@ -35,8 +35,9 @@ async function withObjects<T>(
   action: (objects: ObjectSpec[], contextOf: (object: ObjectSpec) => ObjectContext) => Promise<T>,
 ): Promise<T> {
   const { inventory, configuration } = await readInventory(services);
-  const objects = inventory.flatMap(({ spec, error }) => (spec && !error ? spec : []));
-  return withWorkspace((work) => action(objects, (object) => objectContext(services, object, configuration, work)));
+  const objects = validObjects(inventory);
+  const around = { ...configuration, allObjects: objects };
+  return withWorkspace((work) => action(objects, (object) => objectContext(services, object, around, work)));
 }
 
 function scanObjects(objects: ObjectSpec[], id: string | undefined): ObjectSpec[] {

@@ -6,9 +6,12 @@ import { kindOf } from '../loads/registry';
 import { sha256 } from '../model/hash';
 import type { ObjectSpec } from '../model/object';
 import type { Services } from './app';
-import { readInventory } from './inventory';
+import { readInventory, validObjects } from './inventory';
 
-type Surroundings = Pick<Configuration, 'connections' | 'pipelines'>;
+export interface Surroundings extends Pick<Configuration, 'connections' | 'pipelines'> {
+  /** Every valid object, where the caller has them or stands others in for the control table's. */
+  allObjects?: readonly ObjectSpec[];
+}
 
 export function placesOf(services: Services, configuration: Pick<Configuration, 'connections'>): Places {
   return new Places(services.pool, (name) => requireConnection(configuration, name));
@@ -20,7 +23,7 @@ export function objectContext(
   around: Surroundings,
   work: Workspace,
 ): ObjectContext {
-  let objects: Promise<ObjectSpec[]> | undefined;
+  let objects = around.allObjects && Promise.resolve(around.allObjects);
   const context: ObjectContext = {
     object,
     work,
@@ -29,10 +32,7 @@ export function objectContext(
     timeZone: around.pipelines[object.pipeline]?.value?.timeZone ?? 'UTC',
     settings: services.settings,
     projectFolder: services.projectFolder,
-    objects: () =>
-      (objects ??= readInventory(services).then(({ inventory }) =>
-        inventory.flatMap(({ spec, error }) => (spec && !error ? spec : [])),
-      )),
+    objects: () => (objects ??= readInventory(services).then(({ inventory }) => validObjects(inventory))),
     outputsOf: (other) => kindOf(other).outputs(other),
     contextOf: (other) => ({ ...objectContext(services, other, around, work), objects: () => context.objects() }),
   };

@@ -21,7 +21,7 @@ export interface ObjectContext {
   timeZone: string;
   settings: Settings;
   projectFolder: string;
-  /** Every valid object of the control table, read when first asked for. */
+  /** Every valid object: the control table's, or under `validate` those that the project file would leave in it. */
   objects(): Promise<readonly ObjectSpec[]>;
   /** The tables that any object produces. */
   outputsOf(object: ObjectSpec): Output[];

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { Services } from '../app/app';
-import { withLoader } from '../app/object-context';
+import { validObjects } from '../app/inventory';
+import { type Surroundings, withLoader } from '../app/object-context';
 import { allRows } from '../control/control-table';
 import { toFailure } from '../model/failure';
 import type { ObjectSpec } from '../model/object';
 import { ErrorView, type Selection, SliceRange } from '../model/run';
 import { isoTime } from '../model/time';
-import type { FrozenPlan } from '../state/run-files';
 import { makePlan } from './planning';
 import { errorView } from './transitions';
 
@@ -38,13 +38,14 @@ export async function previewPlan(services: Services, selection: Selection): Pro
     asOf: selection.asOf ?? isoTime(),
   });
   const byId = new Map(inventory.map((listed) => [listed.id, listed]));
+  const around = { ...configuration, allObjects: validObjects(inventory) };
 
   const items: PlanView['items'] = [];
   for (const { object, slice, needs = [], error } of plan.items) {
     const { spec, kind, priority = 0 } = byId.get(object) ?? {};
     const waitsFor = [...new Set(needs.flatMap((place) => plan.items[place]?.object ?? []))];
     const mode = kind === 'copy' ? spec?.load.mode : undefined;
-    const preview = spec && !error && !slice ? await previewOf(services, spec, plan, waitsFor) : undefined;
+    const preview = spec && !error && !slice ? await previewOf(services, spec, around, waitsFor) : undefined;
     items.push({
       object,
       kind,
@@ -60,9 +61,9 @@ export async function previewPlan(services: Services, selection: Selection): Pro
   return { concurrency: plan.cap, items, leftOut, warnings: plan.warnings };
 }
 
-async function previewOf(services: Services, spec: ObjectSpec, plan: FrozenPlan, waitsFor: string[]) {
+async function previewOf(services: Services, spec: ObjectSpec, around: Surroundings, waitsFor: string[]) {
   try {
-    return { preview: await withLoader(services, spec, plan, async (loader, context) => loader.preview?.(context)) };
+    return { preview: await withLoader(services, spec, around, async (loader, context) => loader.preview?.(context)) };
   } catch (thrown) {
     // What it fails on now may be just what its inputs are about to make.
     const error = errorView(toFailure(thrown));
