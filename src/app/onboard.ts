@@ -3,11 +3,14 @@ import { allRows, type ControlRow } from '../control/control-table';
 import { withWorkspace } from '../duck/workspace';
 import { type Onboarding, planOnboarding } from '../loads/flow/onboard/plan';
 import { invalid } from '../loads/flow/problems';
+import { kindOf } from '../loads/registry';
 import { LAKE, tableId } from '../model/flow';
 import type { Onboarded, OnboardRequest } from '../model/flow-request';
+import type { ObjectSpec } from '../model/object';
 import type { WrittenProject } from '../model/project';
 import type { Services } from './app';
 import { applyProject } from './apply';
+import { checkRows, validObjects } from './inventory';
 
 /**
  * Checks an onboarding file, then writes its flows to the spec tables and the control table. An object is written
@@ -19,8 +22,16 @@ export async function onboard(services: Services, request: OnboardRequest): Prom
   const control = await services.control();
   // Read before the spec tables, so that another onboarding's new object is not taken for one without a definition.
   const rows = await allRows(control);
+  let objects: ObjectSpec[] | undefined;
   return withWorkspace(async (work) => {
-    const plan = await planOnboarding(request, { ...services, configuration, work, addsFolders: services.isLocal });
+    const plan = await planOnboarding(request, {
+      ...services,
+      configuration,
+      work,
+      addsFolders: services.isLocal,
+      objects: () => Promise.resolve((objects ??= validObjects(checkRows(rows, configuration)))),
+      outputsOf: (object) => kindOf(object).outputs(object),
+    });
     const project = projectOf(plan, rows);
     const defined = new Set(plan.graph.specs.map(({ target }) => tableId(target)));
     const removed = rows.filter(({ id, definition }) => definition.flow && !defined.has(id)).map(({ id }) => id);

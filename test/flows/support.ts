@@ -93,7 +93,7 @@ export class Lake {
       settings: this.settings,
     };
     return withWorkspace(async (work) => {
-      const plan = await planOnboarding(request, { ...context, work, addsFolders });
+      const plan = await planOnboarding(request, { ...context, work, addsFolders, objects: async () => [] });
       await plan.writeSpecTables();
       Object.assign(this.connections, Object.fromEntries(plan.connections));
       for (const spec of plan.specs) this.objects.set(tableId(spec.target), plan.graph.refOf(spec));
@@ -105,7 +105,9 @@ export class Lake {
   call(method, id, more = {}) {
     const context = { places: this.places, settings: this.settings, object: { id, flow: this.objects.get(id) } };
     const reporting = { token: randomUUID(), progress: () => undefined, warn: (text) => this.warnings.push(text) };
-    return withWorkspace((work) => flowLoader[method]({ ...context, ...reporting, work, ...more }));
+    return withWorkspace((work) =>
+      flowLoader[method]({ ...context, ...reporting, work, objects: async () => [], ...more }),
+    );
   }
 
   /** Loads flows in turn, each to its end. Returns the last one's steps. */

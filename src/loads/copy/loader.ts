@@ -1,7 +1,8 @@
 import { toFailure, transientError } from '../../model/failure';
 import type { LoadEdge } from '../../model/lineage';
+import { excuseAwaited, type Input } from '../awaited-sources';
 import type { Loader, ObjectContext } from '../kind';
-import { endsOf } from './ends';
+import { endsAt, endsOf } from './ends';
 import { layOut } from './layout';
 import { loadChanges } from './load-changes';
 import { loadTable } from './load-table';
@@ -21,6 +22,23 @@ async function failUnlessOvertaken({ to, checkpoint }: Copy, error: unknown): Pr
   throw transientError('OVERTAKEN', 'Another attempt committed while this one was loading.', error);
 }
 
+async function checkCopy(context: ObjectContext): Promise<string[]> {
+  const copy = await openCopy(context, presentOccasion(context));
+  const shape = await copy.from.describe();
+  const read = await planRead(copy, shape);
+  await layOut(copy, shape.columns, keepsOwnPosition(context) ? { kind: 'add' } : read.effect);
+  return read.nullsLeft ? [`${read.nullsLeft} rows have a NULL watermark, and will not be copied.`] : [];
+}
+
+function sourceOf(context: ObjectContext): Input {
+  const { object, places, work, timeZone } = context;
+  const { source, parameters } = endsAt(object, { ...presentOccasion(context), timeZone });
+  return {
+    at: [endsOf(object).source],
+    open: async () => (await places.source(source, { work, parameters })).describe(),
+  };
+}
+
 export const copyLoader: Loader = {
   async load(context) {
     const copy = await openCopy(context, context);
@@ -33,13 +51,8 @@ export const copyLoader: Loader = {
     return load.catch((error: unknown) => failUnlessOvertaken(copy, error));
   },
 
-  async validate(context) {
-    const copy = await openCopy(context, presentOccasion(context));
-    const shape = await copy.from.describe();
-    const read = await planRead(copy, shape);
-    await layOut(copy, shape.columns, keepsOwnPosition(context) ? { kind: 'add' } : read.effect);
-    return read.nullsLeft ? [`${read.nullsLeft} rows have a NULL watermark, and will not be copied.`] : [];
-  },
+  validate: (context) =>
+    checkCopy(context).catch((error: unknown) => excuseAwaited(context, error, () => [sourceOf(context)])),
 
   async inspect(context) {
     const { state, existing } = await openCopy(context, presentOccasion(context));

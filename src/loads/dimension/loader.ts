@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { isoTime } from '../../model/time';
+import { excuseAwaited } from '../awaited-sources';
 import type { Loader, ObjectContext } from '../kind';
 import { dimensionEdges } from './edges';
+import { dimensionInputs } from './inputs';
 import { membersWritten } from './job';
 import { loadDimension, stateOf } from './load';
 import { objectJob, snapshotPlace } from './object-job';
@@ -22,8 +24,10 @@ export const dimensionLoader: Loader = {
 
   async validate(context) {
     const { job, warnings } = presentJob(context);
-    await loadDimension(job, { dryRun: true });
-    return warnings;
+    return loadDimension(job, { dryRun: true }).then(
+      () => warnings,
+      (error: unknown) => excuseAwaited(context, error, () => dimensionInputs(context, job)),
+    );
   },
 
   async preview(context) {

@@ -113,7 +113,10 @@ async function readLookup(job: Job, dependency: Dependency): Promise<Lookup> {
 }
 
 /** The dependency's table, and those of its conditions that are left for DuckDB. */
-async function openLookup(job: Job, dependency: Dependency): Promise<{ source: SnapshotSource; conditions: string[] }> {
+export async function openLookup(
+  job: Job,
+  dependency: Dependency,
+): Promise<{ source: SnapshotSource; conditions: string[] }> {
   const written = Object.values(dependency.where).flat();
   for (const table of await job.lookupTables(dependency)) {
     const isRunThere = RUNS_WHERE.has(job.places.connection(table.connection).type);

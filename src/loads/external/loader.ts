@@ -4,6 +4,7 @@ import type { SourceSpec } from '../../model/endpoints';
 import { permanentError } from '../../model/failure';
 import { fillPath, timesOfLoad } from '../../plan/path-template';
 import { shortfallOf } from '../../plan/slices/policy';
+import { excuseAwaited } from '../awaited-sources';
 import { type Occasion, presentOccasion } from '../copy/open';
 import type { Loader, ObjectContext } from '../kind';
 
@@ -27,8 +28,12 @@ export const externalLoader: Loader = {
   async validate(context) {
     const occasion = presentOccasion(context);
     const source = sourceAt(context, occasion);
-    if (!(await context.places.get(source.connection)).store) await countRows(context, source, occasion);
-    return [];
+    if ((await context.places.get(source.connection)).store) return [];
+    const open = () => countRows(context, source, occasion);
+    return open().then(
+      () => [],
+      (error: unknown) => excuseAwaited(context, error, () => [{ at: [source], open }]),
+    );
   },
 };
 

@@ -1,6 +1,7 @@
 import { configError } from '../../model/failure';
 import type { FlowSpec } from '../../model/flow-spec';
 import type { Loader, ObjectContext } from '../kind';
+import { awaitedIn } from './awaited';
 import type { FlowContext } from './context';
 import { loadStep, resetFlow, TableAtCheckpoint } from './flow-table';
 import { FlowGraph } from './graph';
@@ -12,17 +13,16 @@ import { replacesTable } from './step';
 /** A flow's definition and surroundings outside a run, where warnings are gathered instead of recorded. */
 async function outsideRun(
   object: ObjectContext,
-): Promise<{ spec: FlowSpec; context: FlowContext; warnings: string[] }> {
+): Promise<{ spec: FlowSpec; context: FlowContext & ObjectContext; warnings: string[] }> {
   const warnings: string[] = [];
   return { spec: await requireSpec(object), context: { ...object, warn: (text) => warnings.push(text) }, warnings };
 }
 
-async function survey(spec: FlowSpec, context: FlowContext) {
+async function survey(spec: FlowSpec, context: FlowContext & ObjectContext) {
   const { Survey } = await import('./survey');
   const quiet = { ...context, warn: () => undefined };
-  return new Survey(new FlowGraph(await allSpecs(context)), (surveyed) =>
-    surveyed === spec ? context : quiet,
-  ).columnsOf(spec);
+  const contextOf = (surveyed: FlowSpec) => (surveyed === spec ? context : quiet);
+  return new Survey(new FlowGraph(await allSpecs(context)), contextOf, awaitedIn(context)).columnsOf(spec);
 }
 
 export const flowLoader: Loader = {

@@ -5,6 +5,7 @@ import { codeOf, messageOf } from '../../model/failure';
 import { type FlowTable, type Location, tableId } from '../../model/flow';
 import type { FlowInput, FlowSpec, Layout } from '../../model/flow-spec';
 import { type Output, type Reference, translateCondition, translateQuery } from '../../sql/spark';
+import type { Awaited } from './awaited';
 import { checkBroker, placeOfTopic } from './broker';
 import { capturedColumns } from './cdc/apply';
 import { END_AT, START_AT } from './cdc/shape';
@@ -44,6 +45,7 @@ export class Survey {
   constructor(
     private readonly graph: FlowGraph,
     private readonly contextOf: (spec: FlowSpec) => FlowContext,
+    private readonly awaited: Awaited,
   ) {}
 
   /** The columns that the flow's next load would write. Throws what would make that load fail. */
@@ -57,7 +59,8 @@ export class Survey {
     for (const warning of lostDeletes(spec, this.graph)) context.warn(warning);
     const table = await TableAtCheckpoint.open(spec, context);
     const lookupColumns = [];
-    for (const lookup of spec.lookups) lookupColumns.push(await this.tableColumns(lookup.location, context, lookup));
+    for (const lookup of spec.lookups)
+      lookupColumns.push(await this.tableColumns(spec, lookup.location, context, lookup));
     const lookups = Lookups.empty(spec, lookupColumns);
     const input = await this.inputColumns(spec, table.state, lookups, context);
     const rows = await transformed(spec, input, lookups, context);
@@ -111,7 +114,7 @@ export class Survey {
     }
     if (source.kind === 'delta') {
       const isRequired = spec.layer === 'silver' && input.name === '';
-      const columns = await this.tableColumns(source.location, context, isRequired ? source.table : undefined);
+      const columns = await this.tableColumns(spec, source.location, context, isRequired ? source.table : undefined);
       return columns && tracedTo(deltaAt(source.location), columns);
     }
     try {
@@ -136,8 +139,9 @@ export class Survey {
     }
   }
 
-  /** What a table has, and what its flow is going to add. A `required` table must exist or have a flow. */
+  /** What a table has, and what its flow is going to add. A `required` table must exist or have a writer. */
   private async tableColumns(
+    reader: FlowSpec,
     location: Location,
     context: FlowContext,
     required?: FlowTable,
@@ -145,11 +149,12 @@ export class Survey {
     const table = await openTable(location, context);
     const writers = this.graph.writersOf(location);
     if (!table.exists && writers.length === 0) {
-      if (required)
+      const awaited = await this.awaited(reader, location);
+      if (required && !awaited)
         throw invalid(
           `The table ${tableId(required)} does not exist and is not onboarded. Onboard its bronze flow first.`,
         );
-      context.warn(`There is no Delta table yet at ${table.store.location}.`);
+      context.warn(awaited ?? `There is no Delta table yet at ${table.store.location}.`);
     }
     const flow = writers.find(({ target }) => samePlace(target.location, location));
     // What is wrong with that flow is reported for that flow.

@@ -86,7 +86,7 @@ function onboard(world, layer, type) {
   const connections = Object.fromEntries(Object.entries(world.connections).map(([name, value]) => [name, { value }]));
   const context = { pool: world.pool, configuration: { connections }, projectFolder: world.folder, settings: {} };
   return withWorkspace(async (work) => {
-    const plan = await planOnboarding(request, { ...context, work, addsFolders: true });
+    const plan = await planOnboarding(request, { ...context, work, addsFolders: true, objects: async () => [] });
     Object.assign(world.connections, Object.fromEntries(plan.connections));
     await plan.writeSpecTables();
     return plan.specs.map((spec) => ({ id: tableId(spec.target), flow: plan.graph.refOf(spec) }));

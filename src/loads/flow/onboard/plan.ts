@@ -7,6 +7,8 @@ import type { OnboardRequest } from '../../../model/flow-request';
 import type { FlowSpec } from '../../../model/flow-spec';
 import { canonicalJson, isRecord } from '../../../model/json';
 import type { Settings } from '../../../model/secrets';
+import type { Project } from '../../source-writers';
+import { awaitedIn } from '../awaited';
 import type { FlowContext } from '../context';
 import { TableAtCheckpoint } from '../flow-table';
 import { describeFlow, FlowGraph } from '../graph';
@@ -21,7 +23,7 @@ import { dropUnsupportedProperties } from './properties';
 import type { Scope } from './scope';
 import { KnownTables, sameName } from './tables';
 
-export interface OnboardContext extends Omit<LocatorOptions, 'base' | 'map'> {
+export interface OnboardContext extends Omit<LocatorOptions, 'base' | 'map'>, Omit<Project, 'places'> {
   work: Workspace;
   settings: Settings;
 }
@@ -98,7 +100,7 @@ export async function planOnboarding(request: OnboardRequest, context: OnboardCo
 async function checkFlows(
   specs: readonly FlowSpec[],
   graph: FlowGraph,
-  access: Omit<FlowContext, 'warn'>,
+  access: Omit<FlowContext, 'warn'> & Project,
   findings: Findings,
 ): Promise<string[]> {
   for (const spec of specs) await findings.attempt(describeFlow(spec), () => graph.check(spec));
@@ -110,7 +112,7 @@ async function checkFlows(
     warn: (text) => specs.includes(spec) && warnings.push(`${describeFlow(spec)}: ${text}`),
   });
   for (const spec of specs) dropUnsupportedProperties(spec).forEach((text) => contextOf(spec).warn(text));
-  const survey = new Survey(graph, contextOf);
+  const survey = new Survey(graph, contextOf, awaitedIn(access));
   for (const spec of specs) {
     await findings.attempt(describeFlow(spec), async () => {
       for (const name of graph.refOf(spec).connections) await access.places.store(name);
