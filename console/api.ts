@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
+import { apiPath, NAME_PARAMETER } from '../src/model/api-path';
 
 const KEY_ITEM = 'penstock.key';
 
@@ -23,8 +24,10 @@ export function queryString(query: Query = {}): string {
     : `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString()}`;
 }
 
-export const apiUrl = (path: string[], query?: Query) =>
-  `api/${path.map(encodeURIComponent).join('/')}${queryString(query)}`;
+export function apiUrl(segments: string[], query?: Query): string {
+  const address = apiPath(segments);
+  return `api/${address.path}${queryString({ ...address.query, ...query })}`;
+}
 
 export async function request<T>(url: string, method = 'GET', body?: object): Promise<T> {
   const key = sessionStorage.getItem(KEY_ITEM);
@@ -82,7 +85,13 @@ export function useRemote<T>(key: string, load: () => Promise<T>, pollMs?: (data
     };
   }, [key]);
   // While a filter or page of the same view loads, the last data stays, so that nothing jumps or loses the focus.
-  return state.key?.split('?')[0] === key.split('?')[0] ? state : {};
+  return state.key !== undefined && viewOf(state.key) === viewOf(key) ? state : {};
+}
+
+/** What a key is about, without its filter or page. */
+function viewOf(key: string): string {
+  const [path, query] = key.split('?');
+  return JSON.stringify([path, new URLSearchParams(query).get(NAME_PARAMETER)]);
 }
 
 export function useApi<T>(path: string[], query?: Query, pollMs?: (data: T) => number | undefined): Remote<T> {

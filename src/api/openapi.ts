@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ANY_NAME, NAME_PARAMETER } from '../model/api-path';
 import { ErrorView } from '../model/run';
 import type { Route } from './route';
 
@@ -8,6 +9,14 @@ function jsonSchema(schema: z.ZodType, io: 'input' | 'output') {
 }
 
 const content = (schema: object) => ({ 'application/json': { schema } });
+
+const NAME_IN_QUERY = {
+  name: NAME_PARAMETER,
+  in: 'query',
+  required: false,
+  description: `The id or name, when the path has \`${ANY_NAME}\` in its place. It may hold any character.`,
+  schema: { type: 'string' },
+};
 
 /** The API's OpenAPI 3.1 document, made from the schemas that check its requests and type its replies. */
 export function openApiDocument(routes: readonly Route[]): Record<string, unknown> {
@@ -50,7 +59,7 @@ function operationOf({ method, path, summary, query, body, reply, status }: Rout
   return {
     operationId: `${method} ${path}`.toLowerCase().replace(/\W+(\w?)/g, (_gap, letter: string) => letter.toUpperCase()),
     summary,
-    parameters: [...inPath, ...inQuery],
+    parameters: [...inPath, ...(inPath.length > 0 ? [NAME_IN_QUERY] : []), ...inQuery],
     requestBody: body && { content: content(jsonSchema(body, 'input')) },
     responses: {
       [status ?? 200]: { description: summary, content: content(jsonSchema(reply, 'output')) },

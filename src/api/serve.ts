@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { App } from '../app/app';
 import { forgetSurvey } from '../app/survey';
+import { ANY_NAME, NAME_PARAMETER } from '../model/api-path';
 import { configError, type FailureKind, PenstockError, toFailure } from '../model/failure';
 import { parse } from '../model/parse';
 import { redact } from '../model/secrets';
@@ -41,11 +42,13 @@ export async function serve(app: App, request: ApiRequest): Promise<ApiReply> {
   try {
     const by = authorise(request, url, app);
     const { route, params } = match(request.method, url.pathname);
+    const query = queryOf(url);
+    takeName(params, query);
     const call = {
       app,
       by,
       param: (name: string) => params.get(name) ?? '',
-      query: route.query ? parse(route.query, queryOf(url), 'The query string', 'BAD_REQUEST') : {},
+      query: route.query ? parse(route.query, query, 'The query string', 'BAD_REQUEST') : {},
       body:
         route.body &&
         parse<z.ZodType>(route.body, await readBody(request, route.maxBytes), 'The request', 'BAD_REQUEST'),
@@ -74,6 +77,15 @@ export async function serve(app: App, request: ApiRequest): Promise<ApiReply> {
 /** `code` is where the Functions host also accepts a key, and is not the route's to read. */
 const queryOf = (url: URL) =>
   Object.fromEntries([...url.searchParams].filter(([name, value]) => name !== 'code' && value !== ''));
+
+/** Moves a name from the query to the parameter of the path that leaves it open. */
+function takeName(params: Map<string, string>, query: Record<string, string>): void {
+  const name = query[NAME_PARAMETER];
+  const [open] = [...params].find(([, segment]) => segment === ANY_NAME) ?? [];
+  if (name === undefined || open === undefined) return;
+  params.set(open, name);
+  delete query[NAME_PARAMETER];
+}
 
 function match(method: string, pathname: string): { route: Route; params: Map<string, string> } {
   const segments = pathname

@@ -1,4 +1,5 @@
 import { userInfo } from 'node:os';
+import { apiPath } from '../model/api-path';
 import { configError, type FailureKind, messageOf, PenstockError } from '../model/failure';
 import { isRecord } from '../model/json';
 import { isPrivateUrl, rememberSecret } from '../model/secrets';
@@ -20,7 +21,7 @@ export class ApiClient {
     private readonly headers: Record<string, string> = {},
   ) {}
 
-  /** `path` is given in segments, each of which is escaped. */
+  /** `path` is given in segments, one of which may be a name with any characters. */
   get<Reply>(path: string[], query: Query = {}): Promise<Reply> {
     return this.call('GET', path, query);
   }
@@ -30,8 +31,9 @@ export class ApiClient {
   }
 
   async call<Reply>(method: string, path: string[], query: Query = {}, body?: object): Promise<Reply> {
-    const url = new URL(`${this.baseUrl}/api/${path.map(encodeURIComponent).join('/')}`);
-    for (const [name, value] of Object.entries(query))
+    const address = apiPath(path);
+    const url = new URL(`${this.baseUrl}/api/${address.path}`);
+    for (const [name, value] of Object.entries({ ...address.query, ...query }))
       if (value !== undefined) url.searchParams.set(name, String(value));
     const headers = { 'content-type': 'application/json', 'x-penstock-user': userName(), ...this.headers };
     // A redirect would carry the key to wherever it points.

@@ -1,5 +1,6 @@
+import { routes } from '../../src/api/routes';
 import { serve } from '../../src/api/serve';
-import { remoteClient } from '../../src/client/api-client';
+import { ApiClient, remoteClient } from '../../src/client/api-client';
 import { outcomes, SHOP, startProject } from '../support/project';
 
 let project;
@@ -114,4 +115,49 @@ it("trusts App Service Authentication's headers only while the platform sets the
   expect(await statusOf(on, {})).toBe(401);
   expect(await statusOf({}, signedIn)).toBe(401);
   expect(await statusOf(on, { ...signedIn, origin: 'https://other.example' })).toBe(403);
+});
+
+describe('a name that a path cannot carry', () => {
+  /** As Azure does, decodes the path before the app sees it, and leaves the query alone. */
+  function throughFrontEnd(request) {
+    const { pathname, search } = new URL(request.url);
+    const path = decodeURIComponent(pathname).replace(/[?#]/g, encodeURIComponent);
+    const { method, headers, body } = request;
+    return fetch(`${url}${path}${search}`, { method, headers, body, duplex: 'half' });
+  }
+
+  it.each(['a/b', 'a%2Fb', '100%', 'a?b=c&d', 'a#b', 'a\\b', '.', '..', 'a.', 'a + é', '-'])(
+    'reaches the object and the pipeline %s',
+    async (name) => {
+      const api = new ApiClient(url, throughFrontEnd);
+      const object = ['objects', name];
+      const load = { mode: 'incremental', watermark: 'id' };
+      const sink = { path: `odd_${Buffer.from(name).toString('hex')}` };
+      await api.call('PUT', object, {}, { source: { table: 'a' }, sink, load, pipeline: name });
+      await project.load(name);
+      expect(await api.get(object)).toMatchObject({ id: name, pipeline: name });
+      expect((await api.get([...object, 'loads'], { limit: 5 })).loads).toHaveLength(1);
+      expect(await api.get([...object, 'watermark'])).toMatchObject({ object: name, watermark: '1' });
+
+      const isPaused = async () =>
+        (await api.get(['pipelines'])).pipelines.find((one) => one.name === name).status === 'paused';
+      await api.post(['pipelines', name, 'pause']);
+      expect(await isPaused()).toBe(true);
+      await api.post(['pipelines', name, 'resume']);
+      expect(await isPaused()).toBe(false);
+
+      await api.call('DELETE', object);
+      await expect(api.get(object)).rejects.toThrow(`no object "${name}"`);
+    },
+  );
+
+  it('is taken from the query only in place of a dash', async () => {
+    expect((await send('GET', 'objects/-?name=a')).body.id).toBe('a');
+    expect((await send('GET', 'objects/b?name=a')).body.id).toBe('b');
+  });
+
+  it('has one place to go in every route', () => {
+    const named = routes.filter(({ path }) => path.includes('{'));
+    expect(named.filter(({ path, query }) => /\{.*\{/.test(path) || query?.shape.name)).toEqual([]);
+  });
 });

@@ -120,6 +120,16 @@ describeWith('Chromium', chromiumPath)('the console', () => {
     await page.getByRole('link', { name: 'gold.gross' }).waitFor();
   });
 
+  it.each(['a/b?c#d', '..'])('opens and disables the object %s, whose id a path cannot carry', async (id) => {
+    await project.api.call('PUT', ['objects', id], {}, { source: { table: 'orders' }, sink: { path: 'odd' } });
+    await open('objects');
+    await follow(id);
+    await press('Disable');
+    await page.getByRole('button', { name: 'Enable', exact: true }).waitFor();
+    expect(await project.api.get(['objects', id])).toMatchObject({ id, enabled: false });
+    await project.api.call('DELETE', ['objects', id]);
+  });
+
   it('has an error state, and asks for a key that it then sends only in a header', async () => {
     await open('runs/unknown');
     expect(await page.getByRole('alert').textContent()).toContain('There is no run');
