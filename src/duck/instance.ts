@@ -13,6 +13,7 @@ export async function connect(): Promise<DuckDBConnection> {
 
 async function createInstance(): Promise<DuckDBInstance> {
   const { DuckDBInstance } = await import('@duckdb/node-api');
+  await keepByteOrderMarks();
   const instance = await DuckDBInstance.create(':memory:', {
     memory_limit: process.env.PENSTOCK_DUCKDB_MEMORY ?? '640MB',
     temp_directory: join(scratchRoot(), 'spill'),
@@ -31,4 +32,14 @@ async function createInstance(): Promise<DuckDBInstance> {
     SET lock_configuration = true`);
   connection.closeSync();
   return instance;
+}
+
+/**
+ * The client reads every text value with one decoder, which drops a U+FEFF that starts it. It has no option for this,
+ * and a converter sees a value only afterwards.
+ */
+async function keepByteOrderMarks(): Promise<void> {
+  const keeping = new TextDecoder('utf-8', { ignoreBOM: true });
+  const client: { textDecoder: typeof keeping } = await import('@duckdb/node-api/lib/vectors/dataAccessors');
+  client.textDecoder.decode = keeping.decode.bind(keeping);
 }

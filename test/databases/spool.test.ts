@@ -27,10 +27,8 @@ test('any text, empty text and NULL come through as they were', async () => {
     .integer({ min: 1, max: 3 })
     .chain((width) => fc.array(fc.array(value, { minLength: width, maxLength: width }), { minLength: 1 }));
   const survives = async (rows) => {
-    // DuckDB's Node client drops a byte order mark that starts a value, so each gets a prefix.
-    const fields = rows[0].map((_value, at) => ({ name: `c${2 - at}`, type: 'VARCHAR', decode: (c) => `'>' || ${c}` }));
-    const expected = rows.map((row) => row.map((text) => (text === null ? null : `>${text}`)));
-    expect((await spooled(rows, fields)).rows).toEqual(expected);
+    const fields = rows[0].map((_value, at) => ({ name: `c${2 - at}`, type: 'VARCHAR' }));
+    expect((await spooled(rows, fields)).rows).toEqual(rows);
   };
   await fc.assert(fc.asyncProperty(table, survives), { seed: 1, numRuns: 60 });
 });

@@ -24,6 +24,14 @@ it('keeps any text as text', async () => {
   expect(await work.rows(`SELECT ${quoteText(text)} AS ${quoteName('x"y')}`)).toEqual([{ 'x"y': text }]);
 });
 
+it('keeps a byte order mark that starts a value, at any depth', async () => {
+  const text = quoteText('\ufeffa');
+  const select = `SELECT ${text} AS a, chr(65279) AS b, [{'c': ${text}}] AS c`;
+  const row = { a: '\ufeffa', b: '\ufeff', c: [{ c: '\ufeffa' }] };
+  expect(await work.rows(select)).toEqual([row]);
+  expect((await work.stream(select).next()).value).toEqual([Object.values(row)]);
+});
+
 it('reads and writes its scratch folder, and nothing else', async () => {
   const inside = quoteText(work.file('parquet'));
   expect(await work.run(`COPY (FROM range(3)) TO ${inside}`)).toBe(3);

@@ -128,6 +128,12 @@ describeWith('kcat or openssl', kcat && findProgram('openssl'))('Kafka', () => {
     ]);
   });
 
+  test('produces a key and a value that start with a byte order mark', async () => {
+    const sql = `SELECT chr(65279) || 'k' AS key, chr(65279) || 'v' AS value`;
+    await produce(cluster, topic, [{ sql, rows: 1 }], work);
+    expect(await rowsOf(await read(), 'hex(key) k, hex(value) v')).toEqual([{ k: 'EFBBBF6B', v: 'EFBBBF76' }]);
+  });
+
   test('produces more than one request holds, in order', async () => {
     await produce(
       cluster,

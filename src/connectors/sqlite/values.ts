@@ -82,11 +82,11 @@ export function transferOf({ name, type }: Column): Transfer {
   const float = (given: Json | undefined) => (given === null || given === 'NaN' ? given : Number(given));
   if (isFloatType(type)) return { select: value, marker: '?', parameter: float };
   const text = type === 'BLOB' ? `hex(${value})` : type === 'BOOLEAN' ? `CAST(${value} AS INTEGER)` : value;
-  // SQLite's date functions need the minutes of an offset. The prefix keeps a byte order mark from being dropped.
+  // SQLite's date functions need the minutes of an offset.
   const suffix = type.endsWith('TIME ZONE') && isTemporalType(type) ? ` || if(isfinite(${value}), ':00', '')` : '';
   return {
-    select: `'>' || CAST(${isNestedType(type) ? `to_json(${value})` : text} AS VARCHAR)${suffix}`,
+    select: `CAST(${isNestedType(type) ? `to_json(${value})` : text} AS VARCHAR)${suffix}`,
     marker: type === 'BLOB' ? 'unhex(?)' : '?',
-    parameter: (given) => (typeof given === 'string' ? given.slice(1) : null),
+    parameter: (given) => (typeof given === 'string' ? given : null),
   };
 }
