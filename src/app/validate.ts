@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { kindOf } from '../loads/registry';
 import type { WrittenProject } from '../model/project';
 import { ErrorView, type Selection } from '../model/run';
 import type { Services } from './app';
@@ -20,7 +21,10 @@ export async function validate(
 ): Promise<Validation> {
   const { rows, configuration } = project ? await overlay(services, project) : await readInventory(services);
   const all = { inventory: checkRows(rows, configuration), configuration };
-  const answers = await forEachObject(services, all, selection, (loader, context) => loader.validate(context));
+  const answers = await forEachObject(services, all, selection, async (loader, context) => [
+    ...(kindOf(context.object).warnings?.(context.object) ?? []),
+    ...(await loader.validate(context)),
+  ]);
   const objects = answers.map(({ object, error, answer = [] }) => ({ object, error, warnings: answer }));
   return { valid: objects.every(({ error }) => !error), objects };
 }

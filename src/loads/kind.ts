@@ -80,6 +80,8 @@ export interface KindRules {
   matches(object: ObjectSpec): boolean;
   /** What the schema alone cannot see. */
   problems(object: ObjectSpec, connection: (name: string) => Connection | undefined): Problem[];
+  /** Settings that are valid but will not do what they say. `validate`, `plan` and runs show these. */
+  warnings?(object: ObjectSpec): string[];
   /** The connections that a load counts against. */
   connections(object: ObjectSpec): string[];
   outputs(object: ObjectSpec): Output[];

@@ -112,12 +112,14 @@ const Metadata = z.strictObject({
         .enum(['abort', 'continue'])
         .default('abort')
         .describe(
-          'With `continue`, a snapshot that breaks a rule on members is a warning, and the table stays as it is.',
+          '`abort` fails this dimension, and never the whole run. With `continue`, a snapshot that breaks a rule on members is a warning, and the table stays as it is.',
         ),
       on_dependency_failure: z
         .enum(['skip_dependents', 'abort'])
         .default('skip_dependents')
-        .describe('When a dependency fails, this dimension is skipped. With `abort`, `runDimensions` stops there too.'),
+        .describe(
+          "When a dependency fails, this dimension is skipped. With `abort`, the library's `runDimensions` stops there too; a run of the control table goes on, and warns of the setting.",
+        ),
     })
     .prefault({})
     .describe('What a failure does.'),

@@ -2,8 +2,10 @@ import type { App, Services } from '../app/app';
 import { checkRows } from '../app/inventory';
 import type { Configuration } from '../control/catalog';
 import type { ControlRow } from '../control/control-table';
+import { kindOf } from '../loads/registry';
 import { configError } from '../model/failure';
 import { canonicalJson } from '../model/json';
+import type { ObjectSpec } from '../model/object';
 import type { RunRequest } from '../model/run';
 import type { Listed } from '../plan/inventory';
 import { type LeftOut, MAX_ITEMS, type PlannedItem, type Split } from '../plan/plan';
@@ -102,6 +104,7 @@ export async function makePlan(
   }
   const warnings = [
     ...Object.values(pipelines).flatMap(({ problem }) => problem ?? []),
+    ...settingWarnings(objects),
     ...planner.warnings.slice(0, MAX_SLICE_WARNINGS),
   ];
   const plan = {
@@ -117,6 +120,19 @@ export async function makePlan(
   if (earlier) resumeSplits(plan, earlier);
   const sliced = selected.flatMap(({ id }) => timelines.get(id) ?? []);
   return { plan, inventory, leftOut: [...leftOut, ...planner.leftOut], sliced };
+}
+
+/** Each warning once, since `defaults` can give one setting to every object. */
+function settingWarnings(objects: readonly ObjectSpec[]): string[] {
+  const found = new Map<string, { first: string; others: number }>();
+  for (const object of objects) {
+    for (const text of kindOf(object).warnings?.(object) ?? []) {
+      const known = found.get(text);
+      if (known) known.others++;
+      else found.set(text, { first: object.id, others: 0 });
+    }
+  }
+  return [...found].map(([text, { first, others }]) => `"${first}"${others > 0 ? ` and ${others} more` : ''}: ${text}`);
 }
 
 async function chooserOf(

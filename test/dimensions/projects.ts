@@ -32,6 +32,34 @@ export function inProjects() {
     project = await startProject({ connections });
   });
 
+  test('a run policy stops no run, and one that asks to is warned of', async () => {
+    project.write('landing/twice.csv', 'Code,Name\nN,a\nN,b\n');
+    project.write('landing/placed.csv', 'Code,Name,Region\nA,a,N\n');
+    const aborts = { on_dependency_failure: 'abort' };
+    const placed = { filepath: 'placed.csv', dependencies: [lookup('fails', 'RegionName')], run_policy: aborts };
+    await apply(
+      dimension('fails', { filepath: 'twice.csv', run_policy: { on_table_failure: 'abort' } }),
+      dimension('continues', { filepath: 'twice.csv', run_policy: { on_table_failure: 'continue' } }),
+      dimension('aborts', placed),
+      dimension('abortsToo', placed),
+      dimension('unrelated', { filepath: 'placed.csv' }, { dependsOn: ['continues'] }),
+    );
+    const warning = 'run_policy.on_dependency_failure: `abort` does not stop a run.';
+    const { objects } = await project.api.post(['validate'], { objects: ['aborts', 'unrelated'] });
+    expect(objects.map(({ warnings }) => warnings.some((text) => text.startsWith(warning)))).toEqual([true, false]);
+
+    const [plan, run] = [await project.api.post(['plan']), await project.run()];
+    for (const { warnings } of [plan, run])
+      expect(warnings).toEqual([expect.stringContaining(`"aborts" and 1 more: ${warning}`)]);
+    expect(outcomes(run).sort()).toEqual([
+      'aborts skipped 0',
+      'abortsToo skipped 0',
+      'continues succeeded 0',
+      'fails failed 0',
+      'unrelated succeeded 1',
+    ]);
+  });
+
   test('lookups and feeds order the run, and a lake dimension is queried by its id', async () => {
     project.sql("CREATE TABLE regions (Code TEXT, Name TEXT); INSERT INTO regions VALUES ('N', 'North')");
     project.write('landing/site.csv', 'Code,Region\nA,N\n');

@@ -4,11 +4,16 @@ import type { Problem } from '../../model/parse';
 import type { Kind } from '../kind';
 import { asWriter, dimensionOf, lookupOf, tableNamed, targetProblem, Writers } from './tables';
 
+const NO_ABORT =
+  'run_policy.on_dependency_failure: `abort` does not stop a run. When a dependency fails, this dimension and what ' +
+  'depends on it are skipped, and other objects still load. To hold one back too, add this dimension to its dependsOn.';
+
 /** Keeps the history of full snapshots, as a slowly changing dimension of type 2. */
 export const dimensionKind: Kind = {
   name: 'dimension',
   matches: ({ dimension }) => dimension !== undefined,
   problems: (object, connection) => [...problems(object, connection)],
+  warnings: ({ dimension }) => (dimension?.run_policy.on_dependency_failure === 'abort' ? [NO_ABORT] : []),
   connections: ({ dimension, source, sink }) =>
     [dimension?.source_object ? undefined : source, sink, dimension?.archive_config].flatMap(
       (end) => end?.connection ?? [],
