@@ -1,4 +1,12 @@
-import { decimalOf, findColumn, isFloatType, TIMESTAMPTZ } from '../model/column';
+import {
+  decimalHolding,
+  decimalOf,
+  digitsOf,
+  findColumn,
+  isFloatType,
+  isIntegerType,
+  TIMESTAMPTZ,
+} from '../model/column';
 import { mapScalars, parseType, scalar, type TypeTree, typeSql } from './type-tree';
 
 /** Delta's primitive types, other than decimals, by their DuckDB names. */
@@ -52,13 +60,6 @@ export function storedType(type: string): string {
   return RESTORED_TYPES.has(nearest) ? nearest : typeSql(mapScalars(parseType(type), carrierType));
 }
 
-const INTEGER_DIGITS = new Map([
-  ['TINYINT', 3],
-  ['SMALLINT', 5],
-  ['INTEGER', 10],
-  ['BIGINT', 19],
-]);
-const MAX_PRECISION = 38;
 /** A double holds any number of this many digits. */
 export const DOUBLE_DIGITS = 15;
 const TIME_ORDER = ['DATE', 'TIMESTAMP', TIMESTAMPTZ];
@@ -101,13 +102,6 @@ function widenScalar(a: string, b: string): string | undefined {
     const fitsDouble = (name: string) => isFloatType(name) || (digitsOf(name)?.precision ?? Infinity) <= DOUBLE_DIGITS;
     return fitsDouble(a) && fitsDouble(b) ? 'DOUBLE' : undefined;
   }
-  if (INTEGER_DIGITS.has(a) && INTEGER_DIGITS.has(b)) return first.precision > second.precision ? a : b;
-  const scale = Math.max(first.scale, second.scale);
-  const precision = Math.max(first.precision - first.scale, second.precision - second.scale) + scale;
-  return precision <= MAX_PRECISION ? `DECIMAL(${precision},${scale})` : undefined;
-}
-
-function digitsOf(name: string): { precision: number; scale: number } | undefined {
-  const precision = INTEGER_DIGITS.get(name);
-  return precision === undefined ? decimalOf(name) : { precision, scale: 0 };
+  if (isIntegerType(a) && isIntegerType(b)) return first.precision > second.precision ? a : b;
+  return decimalHolding(first, second);
 }

@@ -28,9 +28,31 @@ export function requireColumn<C extends { name: string }>(columns: readonly C[],
   throw configError('COLUMN_MISSING', `${setting}: there is no column "${name}".${didYouMean(name, names)}`);
 }
 
-export function decimalOf(type: string): { precision: number; scale: number } | undefined {
+export const MAX_PRECISION = 38;
+
+export interface Digits {
+  precision: number;
+  scale: number;
+}
+
+export function decimalOf(type: string): Digits | undefined {
   const match = /^DECIMAL\((\d+),\s*(\d+)\)$/.exec(type);
   return match ? { precision: Number(match[1]), scale: Number(match[2]) } : undefined;
+}
+
+const INTEGER_DIGITS: Record<string, number> = { TINYINT: 3, SMALLINT: 5, INTEGER: 10, BIGINT: 19 };
+
+/** The digits of a decimal type, or of a signed integer type of up to 64 bits. */
+export function digitsOf(type: string): Digits | undefined {
+  const precision = INTEGER_DIGITS[type];
+  return precision === undefined ? decimalOf(type) : { precision, scale: 0 };
+}
+
+/** The narrowest decimal type that holds the numbers of both, if there is one. */
+export function decimalHolding(a: Digits, b: Digits): string | undefined {
+  const scale = Math.max(a.scale, b.scale);
+  const precision = Math.max(a.precision - a.scale, b.precision - b.scale) + scale;
+  return precision <= MAX_PRECISION ? `DECIMAL(${precision},${scale})` : undefined;
 }
 
 export const isIntegerType = (type: string): boolean => /^U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/.test(type);

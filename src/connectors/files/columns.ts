@@ -1,10 +1,6 @@
-import { type Column, decimalOf, TIMESTAMPTZ } from '../../model/column';
+import { type Column, decimalHolding, type Digits, digitsOf, MAX_PRECISION, TIMESTAMPTZ } from '../../model/column';
 
-const MAX_PRECISION = 38;
-const INTEGER_DIGITS: Record<string, number> = {
-  ...{ TINYINT: 3, SMALLINT: 5, INTEGER: 10, BIGINT: 19 },
-  ...{ UTINYINT: 3, USMALLINT: 5, UINTEGER: 10, UBIGINT: 20 },
-};
+const UNSIGNED_DIGITS: Record<string, number> = { UTINYINT: 3, USMALLINT: 5, UINTEGER: 10, UBIGINT: 20 };
 /** Each type holds every value of those before it. */
 const LADDERS = [
   ['TINYINT', 'SMALLINT', 'INTEGER', 'BIGINT'],
@@ -30,16 +26,13 @@ export function commonType(a: string, b: string): string {
   if (a === b) return a;
   const ladder = LADDERS.find((types) => types.includes(a) && types.includes(b));
   if (ladder) return ladder.indexOf(a) > ladder.indexOf(b) ? a : b;
-  const [left, right] = [digitsOf(a), digitsOf(b)];
-  if (!left || !right) return 'VARCHAR';
-  const scale = Math.max(left.scale, right.scale);
-  const precision = Math.max(left.precision - left.scale, right.precision - right.scale) + scale;
-  return precision > MAX_PRECISION ? 'VARCHAR' : `DECIMAL(${precision},${scale})`;
+  const [left, right] = [digitsInFile(a), digitsInFile(b)];
+  return (left && right && decimalHolding(left, right)) ?? 'VARCHAR';
 }
 
-function digitsOf(type: string): { precision: number; scale: number } | undefined {
-  const digits = INTEGER_DIGITS[type];
-  return digits === undefined ? decimalOf(type) : { precision: digits, scale: 0 };
+function digitsInFile(type: string): Digits | undefined {
+  const precision = UNSIGNED_DIGITS[type];
+  return precision === undefined ? digitsOf(type) : { precision, scale: 0 };
 }
 
 /** The type for numbers with this many digits before and after the point. */
