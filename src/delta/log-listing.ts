@@ -4,8 +4,7 @@ import { DELTA_FILES } from './file-format';
 
 export const LAST_CHECKPOINT = '_last_checkpoint';
 /** A log with more files than this is listed only from its last checkpoint on. */
-const SHORT_LOG = 200;
-const BLOCK = 100;
+const SHORT_LOG = 32;
 const CHECKPOINT =
   /^\d{20}\.checkpoint(?:\.\d{10}\.(\d{10})\.parquet|\.parquet|\.bin|\.[\da-f-]{36}\.(?:json|parquet))$/;
 
@@ -20,16 +19,19 @@ const isCommit = (name: string): boolean => /^\d{20}\.json$/.test(name);
 export interface LogListing {
   /** The greatest version, or -1. */
   latest: number;
+  /** The store's note on the latest commit. */
+  note?: string;
   /** Complete checkpoints, oldest first. */
   checkpoints: { version: number; names: string[] }[];
 }
 
 export function toListing(files: readonly StoredFile[]): LogListing {
-  let latest = -1;
+  let last: StoredFile | undefined;
   const groups = new Map<string, string[]>();
   const checkpoints = [];
-  for (const { path, size } of files) {
-    if (isCommit(path)) latest = versionOf(path);
+  for (const file of files) {
+    const { path, size } = file;
+    if (isCommit(path)) last = file;
     const match = size > 0 ? CHECKPOINT.exec(path) : null;
     if (!match) continue;
     const [, parts] = match;
@@ -38,7 +40,8 @@ export function toListing(files: readonly StoredFile[]): LogListing {
     groups.set(group, names);
     if (names.length === Number(parts ?? 1)) checkpoints.push({ version: versionOf(path), names });
   }
-  return { latest: Math.max(latest, checkpoints.at(-1)?.version ?? -1), checkpoints };
+  const latest = Math.max(last ? versionOf(last.path) : -1, checkpoints.at(-1)?.version ?? -1);
+  return { latest, note: last?.path === commitName(latest) ? last.note : undefined, checkpoints };
 }
 
 export async function listAll(store: Store, prefix = '', limit = Infinity): Promise<StoredFile[]> {
@@ -68,13 +71,16 @@ async function lastCheckpoint(log: Store): Promise<number | undefined> {
   }
 }
 
-/** Stores list by prefix only, so this takes a hundred versions at a time. */
+/** Stores list by prefix only. The ten versions around a checkpoint usually hold the end, and then hundreds are taken. */
 async function listFrom(log: Store, version: number): Promise<StoredFile[]> {
+  const endsIn = (block: StoredFile[], last: number) => !block.some((file) => versionOf(file.path) === last);
+  const ten = await listAll(log, versionName(version).slice(0, -1));
+  if (endsIn(ten, version - (version % 10) + 9)) return ten;
   const files = [];
-  for (let start = version - (version % BLOCK); ; start += BLOCK) {
-    const block = await listAll(log, versionName(start).slice(0, -2));
-    files.push(...block);
-    if (!block.some((file) => versionOf(file.path) === start + BLOCK - 1)) return files;
+  for (let start = version - (version % 100); ; start += 100) {
+    const hundred = await listAll(log, versionName(start).slice(0, -2));
+    files.push(...hundred);
+    if (endsIn(hundred, start + 99)) return files;
   }
 }
 

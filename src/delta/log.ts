@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { Workspace } from '../duck/workspace';
 import { permanentError } from '../model/failure';
-import type { JsonObject } from '../model/json';
+import type { Json, JsonObject } from '../model/json';
 import type { Store } from '../storage/store';
 import { type Action, actionLines, parseActions } from './actions';
 import { readCheckpoint, writeCheckpoint } from './checkpoint';
@@ -37,11 +37,14 @@ export class Log {
     this.store = table.within(format.logFolder);
   }
 
-  /** The latest commit's `commitInfo`, without replaying the log. */
-  async peek(): Promise<JsonObject | undefined> {
+  /** What the latest commit's `commitInfo` has under `penstock`, without replaying the log. */
+  async peek(): Promise<Json | undefined> {
     const listing = await listRecent(this.store);
-    this.peeked = { listing, actions: listing.latest < 0 ? undefined : await this.read(listing.latest) };
-    return this.peeked.actions?.find((action) => action.commitInfo)?.commitInfo;
+    this.peeked = { listing };
+    const noted = parseNote(listing.note);
+    if (noted !== undefined || listing.latest < 0) return noted;
+    this.peeked.actions = await this.read(listing.latest);
+    return this.peeked.actions?.find((action) => action.commitInfo)?.commitInfo?.penstock;
   }
 
   /** The state at `version`, by default the latest. */
@@ -69,7 +72,8 @@ export class Log {
   }
 
   private async require(version: number): Promise<Action[]> {
-    const actions = version === this.peeked?.listing.latest ? this.peeked.actions : await this.read(version);
+    const peeked = version === this.peeked?.listing.latest ? this.peeked.actions : undefined;
+    const actions = peeked ?? (await this.read(version));
     if (actions) return actions;
     throw permanentError(
       'DELTA_VERSION_MISSING',
@@ -95,8 +99,10 @@ export class Log {
   async append(snapshot: Snapshot, info: JsonObject, body: readonly Action[]): Promise<boolean> {
     const [version, txnId] = [snapshot.version + 1, randomUUID()];
     const actions = [{ commitInfo: { timestamp: Date.now(), ...info, txnId } }, ...body];
+    // A listing brings the note along, which spares `peek` the commit itself.
+    const note = info.penstock === undefined ? undefined : JSON.stringify(info.penstock);
     // Where a reply was lost, the commit that is in the way may be this very one.
-    const winner = await this.store.create(commitName(version), actionLines(actions)).then(
+    const winner = await this.store.create(commitName(version), actionLines(actions), note).then(
       (created) => (created ? actions : this.require(version)),
       async (error: unknown) => {
         const found = await this.read(version);
@@ -119,5 +125,14 @@ export class Log {
       actions,
     );
     await this.store.write(LAST_CHECKPOINT, JSON.stringify({ version, size: actions.length }));
+  }
+}
+
+/** A note only repeats its commit, so a damaged one is passed over. */
+function parseNote(note: string | undefined): Json | undefined {
+  try {
+    return note === undefined ? undefined : (JSON.parse(note) as Json);
+  } catch {
+    return undefined;
   }
 }

@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +7,9 @@ import { isProcessAlive } from '../model/process';
 const FOLDER_NAME = /^penstock-scratch-(\d+)-/;
 
 let root: string | undefined;
+let files = 0;
+/** Making and removing a folder costs a small load as much as a query, so empty ones are used again. */
+const spareFolders: string[] = [];
 
 /** This process's scratch folder: the only place that DuckDB may read or write. */
 export function scratchRoot(): string {
@@ -18,6 +21,19 @@ export function scratchRoot(): string {
   removeAbandoned();
   root = created;
   return root;
+}
+
+/** An empty folder for one load. */
+export function takeFolder(): string {
+  return spareFolders.pop() ?? mkdtempSync(join(scratchRoot(), 'load-'));
+}
+
+/** A path that this process has not used before. */
+export const scratchFile = (folder: string, extension: string): string => join(folder, `${++files}.${extension}`);
+
+export function releaseFolder(folder: string, { mayStillBeUsed }: { mayStillBeUsed: boolean }): void {
+  if (!mayStillBeUsed && existsSync(folder) && readdirSync(folder).length === 0) spareFolders.push(folder);
+  else rmSync(folder, { recursive: true, force: true });
 }
 
 /** A killed process leaves its folder behind, and an instance has too little disk to keep it. */

@@ -1,13 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import type { DuckDBConnection, DuckDBResult } from '@duckdb/node-api';
 import pLimit from 'p-limit';
 import type { Column } from '../model/column';
 import { messageOf, permanentError, transientError } from '../model/failure';
 import type { Json } from '../model/json';
 import { connect } from './instance';
-import { scratchRoot } from './scratch';
+import { releaseFolder, scratchFile, takeFolder } from './scratch';
 
 export type Row = Record<string, Json>;
 export type Parameter = string | number | bigint | boolean | null;
@@ -28,11 +25,7 @@ export class Workspace {
 
   /** A new path in the scratch folder. Remove a large file as soon as it has served. */
   file(extension: string): string {
-    if (this.folder === undefined) {
-      this.folder = join(scratchRoot(), randomUUID());
-      mkdirSync(this.folder);
-    }
-    return join(this.folder, `${++this.names}.${extension}`);
+    return scratchFile((this.folder ??= takeFolder()), extension);
   }
 
   /** A new name for a `CREATE TEMP TABLE` or view. It needs no quoting. */
@@ -108,7 +101,8 @@ export class Workspace {
 
   async close(): Promise<void> {
     await this.inTurn(async () => (await this.connection)?.closeSync());
-    if (this.folder !== undefined) rmSync(this.folder, { recursive: true, force: true });
+    if (this.folder !== undefined) releaseFolder(this.folder, { mayStillBeUsed: this.signal.aborted });
+    this.folder = undefined;
   }
 }
 

@@ -14,7 +14,9 @@ const FILE_UPLOAD = { blockSize: 8 * MIB, maxSingleShotSize: 16 * MIB, concurren
 const STREAM_BUFFER_BYTES = 4 * MIB;
 const STREAM_BUFFERS = 2;
 /** Callers often stop early, so a listing starts with a short page. */
-const FIRST_PAGE = 250;
+const FIRST_PAGE = 32;
+/** A blob's metadata is ASCII, and at most 8 KB in all. */
+const NOTE = { key: 'penstock_note', maxBytes: 3000 };
 const CONTAINER_NAME = /^(?=.{3,63}$)[a-z0-9]+(-[a-z0-9]+)*$/;
 
 /** The blobs under `root` in a container, which is made on the first write. */
@@ -82,6 +84,11 @@ function ignoreMissing(error: unknown): undefined {
 const isFolder = ({ name, metadata }: Pick<BlobItem, 'name' | 'metadata'>) =>
   name.endsWith('/') || metadata?.hdi_isfolder === 'true';
 
+function noteIn({ metadata }: BlobItem): Pick<StoredFile, 'note'> {
+  const kept = metadata?.[NOTE.key];
+  return kept ? { note: Buffer.from(kept, 'base64').toString() } : {};
+}
+
 class BlobStore implements Store {
   readonly location: string;
 
@@ -112,6 +119,7 @@ class BlobStore implements Store {
           path: this.root === '' ? blob.name : blob.name.slice(this.root.length + 1),
           size: blob.properties.contentLength ?? 0,
           modifiedAt: blob.properties.lastModified.getTime(),
+          ...noteIn(blob),
         };
       }
       continuationToken = page.value.continuationToken;
@@ -161,10 +169,13 @@ class BlobStore implements Store {
     await this.onBlob(path, (blob) => blob.uploadStream(held, STREAM_BUFFER_BYTES, STREAM_BUFFERS));
   }
 
-  async create(path: string, content: Buffer | string): Promise<boolean> {
+  async create(path: string, content: Buffer | string, note = ''): Promise<boolean> {
+    const bytes = Buffer.from(note);
+    const metadata =
+      bytes.length > 0 && bytes.length <= NOTE.maxBytes ? { [NOTE.key]: bytes.toString('base64') } : undefined;
     try {
       const conditions = { ifNoneMatch: '*' };
-      await this.put(path, (blob) => blob.upload(content, Buffer.byteLength(content), { conditions }));
+      await this.put(path, (blob) => blob.upload(content, Buffer.byteLength(content), { conditions, metadata }));
       return true;
     } catch (error) {
       if (codeOf(error) === 'BlobAlreadyExists' || statusOf(error) === 412) return false;

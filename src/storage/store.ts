@@ -6,6 +6,8 @@ export interface StoredFile {
   size: number;
   /** Milliseconds since 1970. */
   modifiedAt: number;
+  /** What `create` was given, in a listing of a store that keeps it. */
+  note?: string;
 }
 
 /** From `start` up to but not including `end`, which is greater. */
@@ -31,8 +33,8 @@ export interface Store {
   upload(localFile: string, path: string): Promise<void>;
   /** Like `upload`, from memory or a stream. */
   write(path: string, content: Buffer | string | Readable): Promise<void>;
-  /** Makes a file only if it does not exist. Of several racers, one gets true. */
-  create(path: string, content: Buffer | string): Promise<boolean>;
+  /** Makes a file only if it does not exist. Of several racers, one gets true. A short `note` may be kept with it. */
+  create(path: string, content: Buffer | string, note?: string): Promise<boolean>;
   /** Gives a file another path, replacing what is there. Moving a missing file succeeds, and does nothing. */
   move(from: string, to: string): Promise<void>;
   /** Removing a missing file succeeds. */

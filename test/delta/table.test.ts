@@ -2,6 +2,7 @@ import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { deletedRows } from '../../src/delta/deletion-vector';
 import { pathInTable } from '../../src/delta/file-format';
+import { listRecent } from '../../src/delta/log-listing';
 import { DeltaTable } from '../../src/delta/table';
 import { parseType, typeSql } from '../../src/delta/type-tree';
 import { widerType } from '../../src/delta/types';
@@ -126,7 +127,18 @@ it('opens a long log without listing all of it', async () => {
     (method, [prefix], call) => (method === 'list' && prefixes.push(prefix), call()),
   );
   expect(await lake(store).ids()).toEqual([0, 1, 2]);
-  expect(prefixes).toEqual(['', '000000000000000003', '000000000000000004']);
+  expect(prefixes).toEqual(['', '0000000000000000039', '000000000000000003', '000000000000000004']);
+});
+
+it('finds the end of a log at every length, usually in two short listings', async () => {
+  const table = lake(newFolder());
+  for (let version = 0; version <= 51; version++) {
+    await (version % 10 ? commit(table.store.within('t'), version) : table.load('append', ids(version, version + 1)));
+    let lists = 0;
+    const store = intercepted(table.store, (method, _args, call) => (method === 'list' && lists++, call()));
+    expect((await listRecent(store.within('t/_delta_log'))).latest).toBe(version);
+    if (version % 10 < 9) expect(lists).toBeLessThanOrEqual(2);
+  }
 });
 
 describe('statistics', () => {

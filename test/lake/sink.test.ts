@@ -216,14 +216,18 @@ describe('a Delta sink', () => {
     expect((await paths()).slice(0, 3)).toEqual(before.slice(1));
   });
 
-  it('tells its checkpoint and columns in two requests', async () => {
-    const table = lake();
-    for (const id of [1, 2, 3]) await table.load('append', ids(id, id + 1), { state: id });
+  it.each([
+    ['in a folder', newFolder, 'é😀', ['list', 'read']],
+    ['on Blob', newContainer, 'é😀', ['list']],
+    ['on Blob, with a long state,', newContainer, 'x'.repeat(3500), ['list', 'read']],
+  ])('%s tells its checkpoint and columns from its last commit', async (_where, newStore, text, requests) => {
+    const table = lake(newStore());
+    for (const id of [1, 2, 3]) await table.load('append', ids(id, id + 1), { state: text + id });
     const calls = [];
     const sink = lake(intercepted(table.store, (method, _args, call) => (calls.push(method), call()))).sink();
-    expect(await sink.checkpoint()).toMatchObject({ sequence: 3, state: 3 });
+    expect(await sink.checkpoint()).toMatchObject({ sequence: 3, state: `${text}3` });
     expect(await sink.columns()).toEqual(await work.describe(ids(0, 1)));
-    expect(calls).toEqual(['list', 'read']);
+    expect(calls).toEqual(requests);
     expect(await table.sink({ writer: 'other' }).checkpoint()).toBeUndefined();
   });
 

@@ -1,6 +1,8 @@
 // The tests' Azurite is set up by the same code as the embedded one.
 import { TableClient } from '@azure/data-tables';
 import fc from 'fast-check';
+import { listAll } from '../../src/delta/log-listing';
+import { blobStore } from '../../src/storage/blob-store';
 import { testStorage, uniqueName } from '../support/temp';
 
 const table = TableClient.fromConnectionString(testStorage(), uniqueName(), { allowInsecureConnection: true });
@@ -44,5 +46,17 @@ it('finds each row by its own key, among keys that look like numbers', async () 
   for (const [keys, value] of expected) {
     const [partitionKey, rowKey] = keys.split('/');
     expect(await table.getEntity(partitionKey, rowKey)).toMatchObject({ partitionKey, rowKey, value });
+  }
+});
+
+it('lists exactly the blobs under a prefix, among names that look like numbers or patterns', async () => {
+  const store = blobStore({ connectionString: testStorage() }, uniqueName());
+  const part = fc.constantFrom('1', '01', '1e3', '10', 'a', 'a0', 'a.b', 'a+(b', 'A', 'é', '😀', '$');
+  const paths = fc.sample(fc.array(part, { minLength: 1, maxLength: 3 }), { seed: 1, numRuns: 80 });
+  const names = [...new Set(paths.map((parts) => parts.join('/')))].sort();
+  await Promise.all(names.map((name) => store.write(name, '')));
+  for (const prefix of ['', '1', '1/', '01/', '1/1', 'a/', 'a.b/', 'a+(b/a', '😀/', '$/', 'none/']) {
+    const listed = (await listAll(store, prefix)).map(({ path }) => path);
+    expect(listed).toEqual(names.filter((name) => name.startsWith(prefix)));
   }
 });

@@ -63,9 +63,9 @@ export interface Summary {
   columns: Column[];
 }
 
-/** Read from the latest commit alone where that is the writer's own, so a load with nothing to do costs two requests. */
+/** Read from the latest commit alone where that is the writer's own, so a load with nothing to do costs little. */
 export async function peekSummary(log: Log, writer: string): Promise<Summary | undefined> {
-  const record = (await log.peek())?.penstock as (Partial<Summary> & { format: number; writer?: string }) | undefined;
+  const record = (await log.peek()) as (Partial<Summary> & { format: number; writer?: string }) | undefined;
   const { checkpoint, columns } = record?.format === FORMAT && record.writer === writer ? record : {};
   return checkpoint && columns && { checkpoint, columns };
 }
