@@ -5,13 +5,14 @@ import { render } from '../../src/connectors/database/sql';
 import { sqlserverConnector } from '../../src/connectors/sqlserver';
 import { connectionConfig } from '../../src/connectors/sqlserver/connection-string';
 import { sqlserverDialect } from '../../src/connectors/sqlserver/dialect';
+import { classify } from '../../src/connectors/sqlserver/errors';
 import { openLink } from '../../src/connectors/sqlserver/link';
 import { columnOf, parseType } from '../../src/connectors/sqlserver/native-type';
 import { copier } from '../databases/copier';
 import { failure, readText, sourceOf, work } from '../databases/support';
 import { closeLater, openPlaces } from '../support/places';
 import { catalogueOf, recordingPlace } from './recording';
-import { error, row, startTdsServer, TEXT_COLUMN } from './tds-server';
+import { ASK_FOR_TOKEN, BINARY_8, column, error, NVARCHAR, row, startTdsServer, TEXT_COLUMN } from './tds-server';
 
 const context = { name: 'db', settings: {}, projectFolder: '.' };
 const dialect = sqlserverDialect();
@@ -67,18 +68,24 @@ describe('the link', () => {
     const server = await startTdsServer(behaviour);
     const database = databaseOf(closeLater(sqlserverConnector({ type: 'sqlserver', ...server }, context)));
     const ask = (use = {}) => database.session({ purpose: 'read', ...use }, (session) => session.query('SELECT v'));
-    return { server, ask };
+    return { server, database, ask };
   }
+  async function linkOn(behaviour) {
+    const server = await startTdsServer(behaviour);
+    return { server, link: closeLater(await openLink(connectionConfig(server.connectionString, context))) };
+  }
+  const failureOf = (statement) => statement.then(() => 'no failure', classify);
+  const LOST = failure('transient', 'UNAVAILABLE');
+  const TEXT_FIELD = [{ name: 'c', type: 'NVarChar', length: Infinity }];
 
   test('a slow reader holds the server back, and leaving early hangs up', async () => {
     let sent = 0;
-    const server = await startTdsServer({
+    const { link } = await linkOn({
       async answer({ send }) {
         await send(TEXT_COLUMN);
         for (; sent < 50_000; sent++) await send(row('x'.repeat(4000)));
       },
     });
-    const link = await openLink(connectionConfig(server.connectionString, context));
     for await (const group of link.rows('SELECT v')) {
       expect(group[0]).toEqual(['x'.repeat(4000)]);
       for (let before = -1; before !== sent; await sleep(100)) before = sent;
@@ -124,6 +131,85 @@ describe('the link', () => {
     await expect(cut.ask()).rejects.toMatchObject(failure('transient', 'UNAVAILABLE'));
     cut.server.close();
     await expect(cut.ask()).rejects.toMatchObject(failure('transient', 'UNAVAILABLE'));
+  });
+
+  test('an error that the server hangs up on is a lost link', async () => {
+    const { ask } = await databaseOn({
+      answer: ({ send, socket }) => send(error(50000, 'Going down.')).then(() => socket.end()),
+    });
+    await expect(ask()).rejects.toMatchObject(LOST);
+  });
+
+  test('a token that cannot be had says why', async () => {
+    const server = await startTdsServer({ refusal: [ASK_FOR_TOKEN] });
+    const credential = { getToken: () => Promise.reject(new Error('No identity.')) };
+    const authentication = { type: 'token-credential', options: { credential } };
+    const opening = openLink({ ...connectionConfig(server.connectionString, context), authentication });
+    expect(await failureOf(opening)).toMatchObject(failure('transient', 'LOGIN_FAILED', 'No identity.'));
+  });
+
+  test('one login serves every statement, however long the link is idle', async () => {
+    jest.useFakeTimers({ doNotFake: ['nextTick', 'setImmediate'] });
+    try {
+      const { link, server } = await linkOn({ answer: ({ end }) => end() });
+      await link.control('BEGIN TRANSACTION');
+      await jest.advanceTimersByTimeAsync(120_000);
+      await link.execute('DELETE t');
+      expect([server.logins(), server.sockets.size]).toEqual([1, 1]);
+    } finally {
+      jest.useRealTimers();
+    }
+  });
+
+  test.each(['resetAndDestroy', 'end'])('a link cut by %s fails what follows, and never logs in again', async (cut) => {
+    const { link, server } = await linkOn({ answer: ({ end }) => end() });
+    await link.control('BEGIN TRANSACTION');
+    for (const socket of server.sockets) socket[cut]();
+    // The first is sent before the link has noticed.
+    expect(await failureOf(link.execute('DELETE t'))).toMatchObject(LOST);
+    expect(await failureOf(link.control('COMMIT TRANSACTION'))).toMatchObject(LOST);
+    expect(await failureOf(link.rows('SELECT v').next())).toMatchObject(LOST);
+    expect(await failureOf(link.bulk('#t', TEXT_FIELD, [['a']]))).toMatchObject(LOST);
+    expect([link.isOpen(), server.logins()]).toEqual([false, 1]);
+  });
+
+  test('closing fails a statement, however far it has got', async () => {
+    for (let turns = 0; turns < 4; turns++) {
+      const { link } = await linkOn({ answer: () => undefined });
+      const failed = failureOf(link.execute('DELETE t'));
+      for (let turn = 0; turn < turns; turn++) await new Promise(setImmediate);
+      link.close();
+      expect(await failed).toMatchObject(LOST);
+    }
+  });
+
+  test('a slow server holds a bulk load back, and cutting the link fails it', async () => {
+    let made = 0;
+    async function* rows() {
+      for (; made < 50_000; made++) yield ['x'.repeat(4000)];
+    }
+    const { link, server } = await linkOn({ onBulk: (socket) => socket.pause() });
+    const failed = failureOf(link.bulk('#t', TEXT_FIELD, rows()));
+    for (let before = 0; made === 0 || before !== made; await sleep(100)) before = made;
+    expect(made).toBeLessThan(5000);
+    for (const socket of server.sockets) socket.resetAndDestroy();
+    expect(await failed).toMatchObject(LOST);
+  });
+
+  test("a query's rowversion is told from other bytes", async () => {
+    const userTypes = [80, 0];
+    const { database } = await databaseOn({ answer: ({ end }) => end(column('V', BINARY_8, userTypes.shift())) });
+    const describe = () => database.session({ purpose: 'read' }, (session) => session.describeQuery('SELECT V FROM t'));
+    expect([await describe(), await describe()]).toMatchObject([
+      [{ name: 'V', type: 'BIGINT' }],
+      [{ name: 'V', type: 'BLOB' }],
+    ]);
+  });
+
+  test('a column that is named as FOR JSON names its own keeps its rows apart', async () => {
+    const named = column('JSON_F52E2B61-18A1-11d1-B105-00805F49916B', NVARCHAR);
+    const { ask } = await databaseOn({ answer: ({ end }) => end(named, row('a'), row('b')) });
+    expect(await ask()).toEqual([['a'], ['b']]);
   });
 
   test('a pooled link that the server drops is replaced', async () => {

@@ -1,9 +1,9 @@
-// As much of a TDS server as it takes to log in, send rows of one text column, raise an error, and misbehave.
+// As much of a TDS server as it takes to log in, send rows of one column, raise an error, and misbehave.
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { closeLater } from '../support/places';
 
-const [RPC, REPLY, LOGIN, PRELOGIN] = [0x03, 0x04, 0x10, 0x12];
+const [RPC, REPLY, BULK, LOGIN, PRELOGIN] = [0x03, 0x04, 0x07, 0x10, 0x12];
 const PACKET_BODY = 4088;
 
 const bytes = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));
@@ -12,29 +12,34 @@ const u32 = (value) => [...u16(value & 0xffff), ...u16(value >>> 16)];
 const utf16 = (text) => Buffer.from(text, 'utf16le');
 const sized = (token, body) => bytes([token], u16(body.length), body);
 
+const ADDRESS = utf16('https://127.0.0.1');
 const NO_ENCRYPTION = bytes([1, 0, 6, 0, 1, 0xff, 2]);
 const LOGIN_ACK = sized(0xad, bytes([1, 0x74, 0, 0, 4, 0, 16, 0, 0, 0]));
-export const DONE = bytes([0xfd], Buffer.alloc(12));
-export const TEXT_COLUMN = bytes(
-  [0x81],
-  u16(1),
-  u32(0),
-  u16(1),
-  [0xe7],
-  u16(8000),
-  [9, 4, 0xd0, 0, 0x34, 1],
-  utf16('v'),
+/** A login's first answer when it is by Microsoft Entra: where a token comes from, and what it is for. */
+export const ASK_FOR_TOKEN = bytes(
+  [0xee],
+  u32(22 + ADDRESS.length),
+  u32(2),
+  ...[1, 2].map((id) => bytes([id], u32(ADDRESS.length), u32(22))),
+  ADDRESS,
 );
+export const DONE = bytes([0xfd], Buffer.alloc(12));
+export const column = (name, type, userType = 0) =>
+  bytes([0x81], u16(1), u32(userType), u16(1), type, [name.length], utf16(name));
+export const NVARCHAR = bytes([0xe7], u16(8000), [9, 4, 0xd0, 0, 0x34]);
+export const BINARY_8 = bytes([0xad], u16(8));
+export const TEXT_COLUMN = column('v', NVARCHAR);
 export const row = (text) => bytes([0xd1], u16(text.length * 2), utf16(text));
 export const error = (number, message) =>
   sized(0xaa, bytes(u32(number), [1, 16], u16(message.length), utf16(message), [0, 0], u32(1)));
 
 /**
  * `answer({ send, end, socket })` replies to each query: `send` waits while the client is not reading, and `end`
- * finishes the reply. With `refusal`, those tokens answer the login.
+ * finishes the reply. With `refusal`, those tokens answer the login. `onBulk(socket)` hears of each packet of a bulk load.
  */
-export async function startTdsServer({ answer, refusal }: { answer?; refusal? }) {
+export async function startTdsServer({ answer, refusal, onBulk }: { answer?; refusal?; onBulk? }) {
   const sockets = new Set<import('node:net').Socket>();
+  let logins = 0;
   const server = createServer((socket) => {
     sockets.add(socket);
     socket.on('close', () => sockets.delete(socket)).on('error', () => undefined);
@@ -57,7 +62,9 @@ export async function startTdsServer({ answer, refusal }: { answer?; refusal? })
       while (pending.length >= 8 && pending.length >= pending.readUInt16BE(2)) {
         const [type, status] = pending;
         pending = pending.subarray(pending.readUInt16BE(2));
+        if (type === BULK) onBulk?.(socket);
         if (!(status & 1)) continue;
+        if (type === LOGIN) logins++;
         if (type === PRELOGIN) write(NO_ENCRYPTION, true);
         else if (type === LOGIN) end(...(refusal ?? [LOGIN_ACK]));
         else if (type === RPC) void answer({ send, end, socket });
@@ -74,6 +81,7 @@ export async function startTdsServer({ answer, refusal }: { answer?; refusal? })
   return closeLater({
     connectionString: `Server=127.0.0.1,${port};User Id=u;Password=p;Encrypt=false`,
     sockets,
+    logins: () => logins,
     close,
   });
 }

@@ -1,6 +1,5 @@
 import type { TokenCredential } from '@azure/identity';
-import { ConnectionPool } from 'mssql';
-import type { ConnectionAuthentication, ConnectionConfiguration } from 'tedious';
+import { type config, ConnectionPool } from 'mssql';
 import { configError, messageOf } from '../../model/failure';
 import type { Settings } from '../../model/secrets';
 import { appCredential } from '../../storage/account';
@@ -21,7 +20,7 @@ type Parsed = ReturnType<typeof ConnectionPool.parseConnectionString> & { tenant
 export const isFabricWarehouse = (server: string): boolean => FABRIC_WAREHOUSE.test(server);
 
 /** The driver's configuration for an ADO.NET connection string, or an mssql:// URL. */
-export function connectionConfig(connectionString: string, context: ConnectorContext): ConnectionConfiguration {
+export function connectionConfig(connectionString: string, context: ConnectorContext): config {
   const text = /^(mssql|sqlserver):\/\//i.test(connectionString)
     ? fromUrl(connectionString, context)
     : connectionString;
@@ -93,7 +92,7 @@ function authentication(
   named: string | undefined,
   parsed: Parsed,
   context: ConnectorContext,
-): ConnectionAuthentication {
+): config['authentication'] {
   const method = named?.replaceAll(' ', '').toLowerCase();
   const { user, password = '', domain } = parsed;
   const token = (credential: TokenCredential) => ({ type: 'token-credential', options: { credential } }) as const;

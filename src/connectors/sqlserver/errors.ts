@@ -1,5 +1,5 @@
-import { ConnectionError, RequestError } from 'tedious';
-import { codeOf, messageOf, type PenstockError, permanentError, transientError } from '../../model/failure';
+import { ConnectionError, RequestError } from 'mssql';
+import { messageOf, type PenstockError, permanentError, transientError } from '../../model/failure';
 import { isRecord } from '../../model/json';
 
 /** Penstock's own error number, for an application lock that a deadlock or a timeout kept it from. */
@@ -29,17 +29,18 @@ const ADVICE: Record<number, string> = {
   40615: "Allow the app's address in the server's firewall.",
 };
 
-const BROKEN_LINK = new Set(['ESOCKET', 'ETIMEOUT', 'ECLOSE', 'EINVALIDSTATE', 'EINSTLOOKUP']);
+const BROKEN_LINK = new Set(['ESOCKET', 'ETIMEOUT', 'ECONNCLOSED', 'EINSTLOOKUP']);
 
-/** A driver's error as a failure. Of the several errors that one statement or login can raise, the first is the cause. */
+/** A driver's error as a failure. */
 export function classify(error: unknown): PenstockError | undefined {
-  const first: unknown = isRecord(error) && Array.isArray(error.errors) ? error.errors[0] : error;
-  if (!(first instanceof RequestError || first instanceof ConnectionError)) return undefined;
-  if (first instanceof RequestError && first.number !== undefined) return serverError(first.number, first);
+  if (!(error instanceof RequestError || error instanceof ConnectionError)) return undefined;
+  if (error instanceof RequestError && error.number !== undefined) return serverError(error.number, error);
 
-  const [code = '', message] = [codeOf(first), messageOf(first)];
+  const { message, originalError } = error;
+  const code: string = error.code;
   if (code === 'EFEDAUTH') {
-    const why = isRecord(error) && Array.isArray(error.errors) ? messageOf(error.errors.at(-1)) : message;
+    const why =
+      isRecord(originalError) && Array.isArray(originalError.errors) ? messageOf(originalError.errors.at(-1)) : message;
     return transientError('LOGIN_FAILED', `No Microsoft Entra token could be had for SQL Server: ${why}`, error);
   }
   if (/certificate/i.test(message)) {

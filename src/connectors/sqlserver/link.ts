@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
-import { Connection, type ConnectionConfiguration, Request, RequestError, TYPES } from 'tedious';
+import { type config, ConnectionError, MAX, type Request, Table, TYPES } from 'mssql';
 import { render, type Sql } from '../database/sql';
+import { OneSessionPool } from './one-session-pool';
 import type { WireColumn } from './wire-types';
 
 /** What the driver decodes exactly. The dialect has the server turn everything else into text. */
@@ -9,6 +10,8 @@ export type Cell = string | number | boolean | null;
 /** The reply is paused when about this many characters wait for the reader. */
 const BUFFERED_CHARACTERS = 256 * 1024;
 const LONGEST_SHORT_TEXT = 4000;
+/** The driver reads `lockTable`, though its typings say `tableLock`. */
+const TABLE_LOCK = { lockTable: true, tableLock: true };
 
 export interface BulkColumn {
   name: string;
@@ -17,7 +20,7 @@ export interface BulkColumn {
 }
 export type BulkRow = (string | Buffer | null)[];
 
-/** A TDS connection that carries one statement at a time. */
+/** One session on the server, which carries one statement at a time. Once it is lost, every statement fails. */
 export interface Link {
   /** Runs a statement in a scope of its own, so that no SET or #temp table outlives it. Returns the rows changed. */
   execute(statement: Sql): Promise<number>;
@@ -36,128 +39,127 @@ export interface Link {
 
 export const withMarkers = (statement: Sql) => render(statement, (position) => `@_p${position}`);
 
-export function openLink(config: ConnectionConfiguration): Promise<Link> {
-  const connection = new Connection(config);
-  const link = new TediousLink(connection);
-  // The driver reports a failed login by its last message, without the number that says whether to try again.
-  let refusal: RequestError | undefined;
-  connection.once('errorMessage', ({ message, number }: { message: string; number: number }) => {
-    refusal = Object.assign(new RequestError(message, 'ELOGIN'), { number });
-  });
-  return new Promise((resolve, reject) => {
-    connection.connect((error) => {
-      if (!error) return resolve(link);
-      link.close();
-      reject(refusal ?? error);
-    });
-  });
-}
+export const openLink = (settings: config): Promise<Link> => new MssqlLink(settings).logIn();
 
-class TediousLink implements Link {
-  private open = true;
+class MssqlLink implements Link {
+  private readonly pool: OneSessionPool;
+  private described: WireColumn[] = [];
 
-  constructor(private readonly connection: Connection) {
-    // The statement in progress fails by itself. Without a listener, the error would end the process.
-    connection.on('error', () => (this.open = false));
-    connection.on('end', () => (this.open = false));
+  constructor(settings: config) {
+    // `mssql` leaves out the user type, which alone tells a rowversion from binary(8). And it would join all the rows
+    // of a column that is named as FOR JSON names its own, so it is given positions for names.
+    const columnNameReplacer = (colName: string, at: number, metadata: Omit<WireColumn, 'colName'>) => {
+      this.described[at] = { ...metadata, colName };
+      return String(at);
+    };
+    const options = { ...settings.options, columnNameReplacer };
+    this.pool = new OneSessionPool({ ...settings, options, stream: true, arrayRowMode: true });
   }
 
-  execute(statement: Sql): Promise<number> {
-    return new Promise((resolve, reject) => {
-      let changed = 0;
-      const request = requestFor(statement, (error) => (error ? reject(error) : resolve(changed)));
-      // A trigger's counts come before that of the statement which fired it.
-      request.on('doneInProc', (count) => (changed = count ?? changed));
-      this.connection.execSql(request);
-    });
+  async logIn(): Promise<this> {
+    await this.pool.logIn();
+    return this;
+  }
+
+  async execute(statement: Sql): Promise<number> {
+    let changed = 0;
+    // A trigger's counts come before that of the statement which fired it.
+    const request = this.pool.request().on('rowsaffected', (count: number) => (changed = count));
+    await this.query(request, statement);
+    return changed;
   }
 
   control(text: string): Promise<void> {
-    return new Promise((resolve, reject) => {
-      this.connection.execSqlBatch(new Request(text, (error) => (error ? reject(error) : resolve())));
-    });
+    return this.send(this.pool.request(), (request) => request.batch(text));
   }
 
   async *rows(statement: Sql): AsyncGenerator<Cell[][]> {
     let waiting: Cell[][] = [];
     let characters = 0;
-    let outcome: { error?: Error | null } | undefined;
+    let outcome: 'done' | 'failed' | undefined;
     let wake: (() => void) | undefined;
 
-    const request = requestFor(statement, (error) => {
-      outcome = { error };
-      wake?.();
-    });
-    request.on('row', (columns: { value: Cell | Buffer }[]) => {
-      const row = columns.map(({ value }) => (Buffer.isBuffer(value) ? value.toString('hex') : value));
+    const request = this.pool.request().on('row', (values: (Cell | Buffer)[]) => {
+      const row = values.map((value) => (Buffer.isBuffer(value) ? value.toString('hex') : value));
       for (const cell of row) characters += typeof cell === 'string' ? cell.length + 4 : 8;
       waiting.push(row);
       if (characters < BUFFERED_CHARACTERS) return;
       request.pause();
       wake?.();
     });
-    this.connection.execSql(request);
+    const sent = this.query(request, statement);
+    const end = (how: typeof outcome) => () => {
+      outcome = how;
+      wake?.();
+    };
+    sent.then(end('done'), end('failed'));
 
     try {
       do {
         if (!outcome && characters < BUFFERED_CHARACTERS) await new Promise<void>((resolve) => (wake = resolve));
-        if (outcome?.error) throw outcome.error;
+        if (outcome === 'failed') await sent;
         const group = waiting;
         [waiting, characters] = [[], 0];
         request.resume();
         yield group;
-      } while (!outcome || outcome.error || waiting.length > 0);
+      } while (outcome !== 'done' || waiting.length > 0);
     } finally {
       if (!outcome) this.close();
     }
   }
 
-  columns(statement: Sql): Promise<WireColumn[]> {
-    return new Promise((resolve, reject) => {
-      let columns: WireColumn[] = [];
-      const request = requestFor(statement, (error) => (error ? reject(error) : resolve(columns)));
-      request.on('columnMetadata', (described) => (columns = Object.values(described)));
-      this.connection.execSql(request);
-    });
+  async columns(statement: Sql): Promise<WireColumn[]> {
+    this.described = [];
+    await this.query(this.pool.request(), statement);
+    return this.described.splice(0);
   }
 
-  bulk(table: string, columns: readonly BulkColumn[], rows: AsyncIterable<BulkRow>): Promise<void> {
+  bulk(name: string, columns: readonly BulkColumn[], rows: AsyncIterable<BulkRow>): Promise<void> {
     return new Promise((resolve, reject) => {
-      const load = this.connection.newBulkLoad(table, { lockTable: true }, (error) =>
-        error ? reject(error) : resolve(),
-      );
-      for (const { name, type, length } of columns) load.addColumn(name, TYPES[type], { length, nullable: true });
       // The driver would cancel the load, and might report the server's answer to that instead of the cause.
       const stop = (error: Error) => {
         reject(error);
         this.close();
       };
-      this.connection.execBulkLoad(load, Readable.from(rows).on('error', stop));
+      // A table of text and bytes is handed on unread, so its rows can be a stream.
+      const table = Object.assign(new Table(name), { rows: Readable.from(rows).on('error', stop) });
+      for (const { name, type, length } of columns) {
+        table.columns.add(name, TYPES[type](Math.min(length, MAX)), { nullable: true });
+      }
+      this.send(this.pool.request(), (request) => request.bulk(table, TABLE_LOCK)).then(resolve, reject);
     });
   }
 
-  traffic(): number {
-    const { socket } = this.connection;
-    return socket ? socket.bytesRead + socket.bytesWritten - socket.writableLength : 0;
-  }
-
-  isOpen(): boolean {
-    return this.open;
-  }
+  traffic = () => this.pool.traffic();
+  isOpen = () => this.pool.isOpen();
 
   close(): void {
-    this.open = false;
-    this.connection.close();
+    this.pool.hangUp();
   }
-}
 
-function requestFor(statement: Sql, done: (error?: Error | null) => void): Request {
-  const { text, values } = withMarkers(statement);
-  const request = new Request(text, done);
-  values.forEach((value, at) => {
-    // Two declared lengths, so that the server reuses its plans.
-    const length = (value?.length ?? 0) > LONGEST_SHORT_TEXT ? Infinity : LONGEST_SHORT_TEXT;
-    request.addParameter(`_p${at + 1}`, TYPES.NVarChar, value, { length });
-  });
-  return request;
+  private query(request: Request, statement: Sql): Promise<void> {
+    const { text, values } = withMarkers(statement);
+    values.forEach((value, at) => {
+      // Two declared lengths, so that the server reuses its plans.
+      const length = (value?.length ?? 0) > LONGEST_SHORT_TEXT ? MAX : LONGEST_SHORT_TEXT;
+      request.input(`_p${at + 1}`, TYPES.NVarChar(length), value);
+    });
+    return this.send(request, () => request.query(text));
+  }
+
+  /** A streaming request tells how it ended only by events. */
+  private send(request: Request, start: (request: Request) => unknown): Promise<void> {
+    return new Promise((resolve, reject) => {
+      let failure: Error | undefined;
+      request.on('error', (error: Error) => {
+        // The server's first error is the cause of its others, but a lost link outweighs them all.
+        failure = this.isOpen() ? (failure ?? error) : new ConnectionError(error.message, 'ECONNCLOSED');
+      });
+      request.on('done', () => {
+        if (failure) reject(failure);
+        else resolve();
+      });
+      start(request);
+    });
+  }
 }
