@@ -2,7 +2,7 @@ import type { InvocationContext } from '@azure/functions';
 import * as df from 'durable-functions';
 import { ORCHESTRATORS } from '../orchestrators/contract';
 import type { App, Engine } from '../src/app/app';
-import { currentServices } from '../src/app/current';
+import { servicesOf } from '../src/app/current';
 import { jsonLog } from '../src/app/log';
 import { messageOf } from '../src/model/failure';
 import { redact } from '../src/model/secrets';
@@ -17,7 +17,7 @@ export const engineInput = df.input.durableClient();
 export async function invoke<T>(context: InvocationContext, action: (app: App) => Promise<T>): Promise<T> {
   const log = jsonLog((level, line) => context[level](line));
   try {
-    return await action({ ...currentServices(), log, engine: durableEngine(context) });
+    return await action({ ...servicesOf(context.invocationId), log, engine: durableEngine(context) });
   } catch (error) {
     throw new Error(redact(messageOf(error)));
   }

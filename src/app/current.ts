@@ -1,13 +1,13 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { openServices, type Services } from './app';
 
-const hosted = new AsyncLocalStorage<Services>();
+/** By invocation id. AsyncLocalStorage would do the same, but slows every promise of the process. */
+const hosted = new Map<string, Services>();
 let fromEnvironment: Services | undefined;
 
 /** The services of the local host that is invoking a function, or else those that the process's settings name. */
-export function currentServices(): Services {
+export function servicesOf(invocationId: string): Services {
   return (
-    hosted.getStore() ??
+    hosted.get(invocationId) ??
     (fromEnvironment ??= openServices(process.env, {
       projectFolder: process.env.PENSTOCK_PROJECT || process.cwd(),
       isLocal: false,
@@ -15,6 +15,7 @@ export function currentServices(): Services {
   );
 }
 
-export function withServices<T>(services: Services, action: () => T): T {
-  return hosted.run(services, action);
+export function withServices<T>(services: Services, invocationId: string, invoke: () => Promise<T>): Promise<T> {
+  hosted.set(invocationId, services);
+  return invoke().finally(() => hosted.delete(invocationId));
 }

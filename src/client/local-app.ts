@@ -30,9 +30,9 @@ export async function startLocalApp(
     const services = openServices(all, { projectFolder, isLocal: true });
     const host = await startLocalHost({
       ...options,
-      around: (invoke) => {
+      around: (invoke, id) => {
         onInvoke?.();
-        return withServices(services, invoke);
+        return withServices(services, id, invoke);
       },
     });
     // A renewal that fails is made up for by the next.

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Cron } from 'croner';
@@ -12,7 +13,7 @@ import { invokeFunction, loadFunctions, type AppFunction, type Log } from './wor
 
 export interface LocalHostOptions {
   /** Wraps every invocation of a function. */
-  around?: <T>(invoke: () => T) => T;
+  around?: <T>(invoke: () => Promise<T>, invocationId: string) => Promise<T>;
   log?: Log;
   /** Loads another entry point than the app's. */
   load?: () => void;
@@ -55,7 +56,8 @@ export async function startLocalHost(options: LocalHostOptions = {}): Promise<Lo
 
   async function invoke(target: AppFunction, trigger: TypedData): Promise<TypedData> {
     try {
-      return await around(() => invokeFunction(target, { trigger, client: endpoint.binding, log }));
+      const id = randomUUID();
+      return await around(() => invokeFunction(target, { id, trigger, client: endpoint.binding, log }), id);
     } catch (error) {
       // The engine reports an orchestrator's failure, without the state that the SDK packs into this message.
       if (target.type !== 'orchestrationTrigger') log('error', `Function '${target.name}' failed: ${messageOf(error)}`);

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import Module from 'node:module';
 import * as core from './functions-core';
 
@@ -9,6 +8,7 @@ export type Log = (level: LogLevel, message: string) => void;
 export type AppFunction = core.Registration & Omit<core.Binding, 'direction'> & { name: string };
 
 export interface Invocation {
+  id: string;
   trigger: core.TypedData;
   /** The JSON that a durable client binding receives. */
   client: string;
@@ -54,13 +54,13 @@ const isTrigger = (binding: core.Binding) => binding.type.endsWith('Trigger');
 /** Runs a function through the `@azure/functions` library, which converts its input and its result. */
 export async function invokeFunction(
   { metadata, handler }: AppFunction,
-  { trigger, client, log }: Invocation,
+  { id, trigger, client, log }: Invocation,
 ): Promise<core.TypedData> {
   const inputData = Object.entries(metadata.bindings)
     .filter(([, binding]) => binding.direction === 'in')
     .map(([name, binding]) => ({ name, data: isTrigger(binding) ? trigger : { string: client } }));
   const model = core.getProgrammingModel().getInvocationModel({
-    invocationId: randomUUID(),
+    invocationId: id,
     metadata,
     request: { inputData },
     log: (level: LogLevel, _category: string, message: string) => log(level, message),

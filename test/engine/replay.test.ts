@@ -19,6 +19,7 @@ it.each(recordedNames)('replays the recorded histories of %s to the same decisio
     .split('\n')) {
     const { request, state } = JSON.parse(line);
     const result = await invokeFunction(orchestrator, {
+      id: 'replay',
       trigger: { string: JSON.stringify(request) },
       client: '',
       log() {},

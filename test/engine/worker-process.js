@@ -1,6 +1,7 @@
 // One instance of a Function App: the compiled app in this process, and Microsoft's engine in a child process.
 // Arguments: the entry point, the engine's assembly, then overrides of host.json.
 const { spawn } = require('node:child_process');
+const { randomUUID } = require('node:crypto');
 const { createInterface } = require('node:readline');
 const { httpFunctions } = require('../../dist/src/local/http-functions');
 const { stateOfFailure } = require('../../dist/src/local/protocol');
@@ -13,7 +14,7 @@ const functions = loadFunctions(() => require(entryPoint));
 const log = (level, message) => process.send({ log: { level, message } });
 let clientBinding;
 
-const invoke = async (target, trigger) => invokeFunction(target, { trigger, client: await clientBinding, log });
+const invoke = async (target, trigger) => invokeFunction(target, { id: randomUUID(), trigger, client: await clientBinding, log });
 
 async function answerEngine(request) {
   if (request.method === 'GET') return Response.json(functions.map(({ name, type }) => ({ name, type })));
