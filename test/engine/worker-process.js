@@ -14,7 +14,8 @@ const functions = loadFunctions(() => require(entryPoint));
 const log = (level, message) => process.send({ log: { level, message } });
 let clientBinding;
 
-const invoke = async (target, trigger) => invokeFunction(target, { id: randomUUID(), trigger, client: await clientBinding, log });
+const invoke = async (target, trigger) =>
+  invokeFunction(target, { id: randomUUID(), trigger, client: await clientBinding, log });
 
 async function answerEngine(request) {
   if (request.method === 'GET') return Response.json(functions.map(({ name, type }) => ({ name, type })));

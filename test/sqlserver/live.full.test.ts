@@ -17,6 +17,7 @@ const isBabelfish = Boolean(process.env.PENSTOCK_TEST_BABELFISH);
   const harness = {
     place: () => place,
     timestamp: isBabelfish ? { type: 'datetime2(6)', digits: 6 } : { type: 'datetime2(7)', digits: 7 },
+    uuid: 'uniqueidentifier',
     types: [...SQLSERVER_TYPES, ...(isBabelfish ? [] : MICROSOFT_TYPES)],
   };
   const connections = { db: { type: 'sqlserver', connectionString: '${DB}' } };

@@ -65,6 +65,7 @@ async function reads(edition) {
   const source = sourceOf(place, table);
   for (const [name, value] of Object.entries(TYPES)) {
     await source.bound('max', [name]);
+    await source.cuts(name, 4, []);
     await source.count(['=', '>', '<='].map((is) => ({ of: [name], is, value })));
   }
   await source.bound('min', ['datetime', 'date', 'datetime2(7)'], [{ of: ['date', 'datetime'], is: 'notNull' }]);
@@ -155,6 +156,7 @@ describeWithScriptDom("Microsoft's parser", () => {
       'CHANGETABLE',
       'IDENTITY_INSERT',
       'ROW_NUMBER',
+      'NTILE',
       'DELETE t',
       'sp_getapplock',
       'UPDATE [dbo].[adf]',

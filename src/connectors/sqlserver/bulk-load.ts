@@ -30,16 +30,13 @@ export async function loadBulk(
   });
 
   let bytes = 0;
-  function toCell(marked: string | null, at: number): BulkRow[number] {
-    if (marked === null) return null;
-    const text = marked.slice(1);
+  function toCell(text: string | null, at: number): BulkRow[number] {
+    if (text === null) return null;
     bytes += text.length;
     return fields[at]?.type === 'VarBinary' ? Buffer.from(text, 'hex') : text;
   }
   async function* rows(): AsyncGenerator<BulkRow> {
-    // DuckDB's client would drop a byte order mark that starts a value, so each gets a first character to lose.
-    const items = columns.map((column) => `'.' || ${valueText(column)}`);
-    for await (const chunk of work.stream(`SELECT ${items.join(', ')} FROM (${batch.sql}\n)`)) {
+    for await (const chunk of work.stream(`SELECT ${columns.map(valueText).join(', ')} FROM (${batch.sql}\n)`)) {
       for (const row of chunk as (string | null)[][]) yield row.map(toCell);
     }
   }
