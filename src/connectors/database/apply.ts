@@ -3,7 +3,7 @@ import { conditionSql, whereSql } from './conditions';
 import { type Dialect, quoteTable } from './dialect';
 import type { Session, TableInfo } from './driver';
 import { sql } from './sql';
-import { DELETED, type Pair, pairNamed, POSITION, type StagedRows } from './staged-rows';
+import { DELETED, type Pair, pairNamed, type StagedRows } from './staged-rows';
 
 type Upsert = Extract<WriteMode, { kind: 'upsert' }>;
 
@@ -51,9 +51,10 @@ function rank(dialect: Dialect, mode: Upsert, rows: StagedRows): string {
     const { column, staged } = pairNamed(rows, name, 'load.watermark');
     const native = { dialect: dialect.name, type: dialect.stagingType(column) };
     const value = dialect.comparable?.({ ...column, native }, staged) ?? staged;
-    return `CASE WHEN ${staged} IS NULL THEN 1 ELSE 0 END, ${value} DESC, `;
+    return `CASE WHEN ${staged} IS NULL THEN 1 ELSE 0 END, ${value} DESC`;
   });
-  return `ROW_NUMBER() OVER (PARTITION BY ${keyValues(mode, rows).join(', ')} ORDER BY ${order.join('')}r.${POSITION} DESC)`;
+  order.push(...rows.place.map((place) => `${place} DESC`));
+  return `ROW_NUMBER() OVER (PARTITION BY ${keyValues(mode, rows).join(', ')} ORDER BY ${order.join(', ')})`;
 }
 
 /** UPDATE and INSERT rather than MERGE: every database has them, and they need no unique index. */

@@ -6,6 +6,8 @@ import type { TableInfo } from './driver';
 
 /** SQLite allows 500 terms in one UNION. */
 const UNION_TERMS = 200;
+/** Numbers the staging tables, where there are several. */
+const PART = 'penstock_part';
 
 /** A staged column and the target's column that it goes to. */
 export interface Pair {
@@ -23,15 +25,16 @@ export interface StagedRows {
   from: string;
   /** As counted when they were loaded. */
   count: number;
+  /** What orders an upsert's rows as they were read. */
+  place: string[];
   /** Those that can be written. */
   pairs: Pair[];
   allPairs: Pair[];
 }
 
-function unionOf(sources: string[]): string {
-  if (sources.length === 1) return sources.join();
-  const rest = sources.length > UNION_TERMS ? [unionOf(sources.slice(UNION_TERMS))] : [];
-  return `(${[...sources.slice(0, UNION_TERMS), ...rest].map((from) => `SELECT * FROM ${from} AS u`).join(' UNION ALL ')})`;
+function unionOf(selects: string[]): string {
+  const rest = selects.length > UNION_TERMS ? [`SELECT * FROM ${unionOf(selects.slice(UNION_TERMS))} AS u`] : [];
+  return `(${[...selects.slice(0, UNION_TERMS), ...rest].join(' UNION ALL ')})`;
 }
 
 /** The two columns that an upsert stages with each row: its place in the stream, and 1 if it deletes its key. */
@@ -59,8 +62,11 @@ export function stagedRows(
     const [into, staged] = [requireColumn(target.columns, column.name, 'The target'), stagedAs(column.name)];
     return { column, into, staged, value: dialect.fromStaging(column, staged, into) };
   });
+  const tables = staging.tables.map((table) => quoteTable(dialect, table));
+  const selects = tables.map((table, at) => `SELECT u.*, ${at} AS ${PART} FROM ${table} AS u`);
   return {
-    from: `${unionOf(staging.tables.map((table) => quoteTable(dialect, table)))} AS r`,
+    from: `${tables.length > 1 ? unionOf(selects) : tables.join()} AS r`,
+    place: (tables.length > 1 ? [PART, POSITION] : [POSITION]).map((name) => `r.${name}`),
     count: staging.count,
     pairs: pairs.filter(({ into }) => into.generated !== 'computed'),
     allPairs: pairs,
