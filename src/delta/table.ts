@@ -24,7 +24,7 @@ import { writeFiles, type WriteOptions } from './write';
 /** Each lost race is another writer's commit, so this is far above the number of loads that can run at once. */
 const MAX_ATTEMPTS = 200;
 const LONGEST_PAUSE_MS = 1000;
-const REMOVALS_AT_ONCE = 8;
+const FILES_AT_ONCE = 8;
 
 /** A Delta table at one version. Only `transact` and `refresh` move it to a later one. */
 export class DeltaTable {
@@ -134,8 +134,14 @@ export class DeltaTable {
 
   /** Deletes files that were never committed. One that stays behind is harmless, and maintenance removes it. */
   async discard(files: readonly DataFile[]): Promise<void> {
-    const limit = pLimit(REMOVALS_AT_ONCE);
+    const limit = pLimit(FILES_AT_ONCE);
     await Promise.allSettled(files.map(({ path }) => limit(() => this.store.remove(decodePath(path)))));
+  }
+
+  /** Whether all of these files are in the store. */
+  async holds(files: readonly DataFile[]): Promise<boolean> {
+    const limit = pLimit(FILES_AT_ONCE);
+    return (await Promise.all(files.map(({ path }) => limit(() => this.store.stat(decodePath(path)))))).every(Boolean);
   }
 
   /** Completes a change that widens a column: Delta's files must have the table's types, so the others are rewritten. */

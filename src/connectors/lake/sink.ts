@@ -10,6 +10,7 @@ import { adoptFiles, type Incoming, upsertFiles } from '../../delta/upsert';
 import type { Batch } from '../../duck/batch';
 import type { Column } from '../../model/column';
 import type { SinkSpec } from '../../model/endpoints';
+import { permanentError } from '../../model/failure';
 import type { Json } from '../../model/json';
 import type { Store } from '../../storage/store';
 import type { SinkContext } from '../connector';
@@ -39,6 +40,7 @@ class LakeSink implements Sink {
   private opened?: Target;
   /** A Delta table is opened only when its latest commit does not tell enough. */
   private peeked?: { log: Log; summary?: Summary };
+  private readonly stagedHere = new Set<string>();
 
   constructor(
     private readonly store: Store,
@@ -90,6 +92,7 @@ class LakeSink implements Sink {
       await target.table.discard(files);
       throw error;
     }
+    for (const { path } of files) this.stagedHere.add(path);
     const { schemaString, partitionColumns } = shape.metadata;
     const handle: Handle = { schemaString, partitionColumns, files };
     return { rows: rowsIn(files) ?? 0, bytes: bytesIn(files), handle: handle as unknown as Json };
@@ -100,6 +103,7 @@ class LakeSink implements Sink {
     let used = new Set<string>();
     const outcome = await commitCheckpoint(target.table, this.context.writer, next, async () => {
       await target.settle();
+      await this.requireStaged(target, staged);
       const change = await target.complete(await this.plan(target, write, staged));
       used = new Set(addedBy(change).map((file) => file.path));
       return change;
@@ -123,6 +127,15 @@ class LakeSink implements Sink {
   private async target(): Promise<Target> {
     const { work, pathTemplate: template } = this.context;
     return (this.opened ??= await openTarget(this.store, this.spec, work, { template, log: this.peeked?.log }));
+  }
+
+  /** Files that an earlier activity staged may have been removed since, and a commit of them would break the table. */
+  private async requireStaged({ table }: Target, staged: readonly Staged[]): Promise<void> {
+    if (await table.holds(filesOf(staged).filter(({ path }) => !this.stagedHere.has(path)))) return;
+    throw permanentError(
+      'PART_MISSING',
+      `A part of the load is no longer staged in ${table.store.location}. Start a new run.`,
+    );
   }
 
   private shapeFor(target: Target, { columns, mode }: Write): Shape {
