@@ -10,6 +10,9 @@ import { blankIsNull, declaredTypeFor, duckTypeOf, keepsText, SQLITE } from './t
 /** The attached file that holds staging tables. */
 export const STAGING_SCHEMA = 'penstock_staging';
 
+/** Starts a BLOB that stands for text, since libsql aborts the process when it fetches text that is not UTF-8. */
+export const TEXT_MARK = 'penstock text:';
+
 const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 const standard = standardSql(quoteName);
 
@@ -38,7 +41,7 @@ function compare(column: Column, expression: string, is: Comparison, value: stri
   return sql`coalesce(${expression} ${is} ${bound(moment)}, ${stored} IS NOT NULL)`;
 }
 
-function boundText(column: Column, end: 'min' | 'max', expression: string, stored?: string): string {
+function boundValue(column: Column, end: 'min' | 'max', expression: string, stored?: string): string {
   const extreme = `${end}(${expression})`;
   const kind = kindOf(column);
   if (kind === 'moment') return `coalesce(${extreme}, ${end}(${stored ?? 'NULL'}))`;
@@ -64,7 +67,7 @@ export const sqliteDialect: Dialect = {
   stored: (column, name) => (isTemporalType(column.type) && blankIsNull(column) ? `nullif(${name}, '')` : name),
   comparable,
   compare,
-  boundText,
+  boundText: (...given) => `CAST('${TEXT_MARK}' || (${boundValue(...given)}) AS BLOB)`,
   greatest: (values) => greatestIgnoringNull('max', values),
   parameter,
   compareToParameter(column, is, value) {

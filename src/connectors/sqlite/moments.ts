@@ -30,4 +30,5 @@ export function textAsMoment(text: string): string {
 }
 
 export const anyAsMoment = (value: string): string =>
-  `CASE WHEN typeof(${value}) IN ('integer', 'real') THEN ${numberAsMoment(value)} ELSE ${textAsMoment(value)} END`;
+  `CASE WHEN typeof(${value}) IN ('integer', 'real') THEN ${numberAsMoment(value)}
+    WHEN ${value} IN ('infinity', '-infinity') THEN ${value} ELSE ${textAsMoment(value)} END`;

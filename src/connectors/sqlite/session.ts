@@ -7,7 +7,7 @@ import type { TableName } from '../database/dialect';
 import type { Loaded, ReadOptions, Session, TextRow, TransactionOptions } from '../database/driver';
 import { render, type Sql, sql } from '../database/sql';
 import { columnOf, describeSource, describeTable, listTables, typedByValues } from './catalogue';
-import { STAGING_SCHEMA } from './dialect';
+import { STAGING_SCHEMA, TEXT_MARK } from './dialect';
 import { insertBatch } from './insert';
 import { Link } from './link';
 import { readBatches } from './read';
@@ -40,7 +40,9 @@ export class SqliteSession implements Session {
 
   readonly query = async (statement: Sql): Promise<TextRow[]> => {
     const { text, values } = await this.rendered(statement);
-    return (await this.link.all(await this.link.prepared(text), values)).map((row) => row.map(textOf));
+    const rows = await this.link.all(await this.link.prepared(text), values);
+    const encoding = text.includes(TEXT_MARK) ? await this.link.encoding() : undefined;
+    return rows.map((row) => row.map((value) => textOf(value, encoding)));
   };
 
   read(select: Sql, columns: readonly Column[], options: ReadOptions): AsyncIterable<Batch> {
@@ -128,10 +130,14 @@ export class SqliteSession implements Session {
   }
 }
 
-function textOf(value: unknown): string | null {
+/** With an `encoding`, bytes are marked text. */
+function textOf(value: unknown, encoding: string | undefined): string | null {
   if (value === null || typeof value === 'string') return value;
   if (typeof value === 'bigint' || typeof value === 'number') return String(value);
-  return Buffer.from(value as Uint8Array).toString('hex');
+  const bytes = Buffer.from(value as Uint8Array);
+  if (encoding === undefined) return bytes.toString('hex');
+  const ordered = encoding === 'UTF-16be' ? bytes.swap16() : bytes;
+  return ordered.toString(encoding === 'UTF-8' ? 'utf8' : 'utf16le').slice(TEXT_MARK.length);
 }
 
 /** Removes the staging file, unless it holds rows or is in use. */
