@@ -17,6 +17,8 @@ export interface ReadRequest {
   where?: readonly Condition[];
   /** Hand over rows that do not fit their columns' types in `Batch.rejected`, instead of failing. */
   setAside?: boolean;
+  /** No condition can place a line that cannot be read, so all but one of a load's reads of a file leave those out. */
+  skipUnreadable?: boolean;
 }
 
 /** What a source that keeps its own position has had since then. */
@@ -50,6 +52,8 @@ export interface Source {
    * condition takes back, and some row lies below the first.
    */
   cuts?(column: string, parts: number, where: readonly Condition[]): Promise<string[]>;
+  /** Whether some row would be in two of the ranges between `cuts`, since the column compares unlike they rise. */
+  overlaps?(column: string, cuts: readonly string[], where: readonly Condition[]): Promise<boolean>;
   /** Its files as they are now, in groups of plain data for `group`. By default each suits one activity. */
   groups?(parts?: number): Promise<Json[]>;
   /** The rows of one group, under the columns of the whole. */

@@ -1,3 +1,5 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { DatabaseSource } from '../../src/connectors/database/source';
 import { groupFiles } from '../../src/connectors/files/groups';
@@ -59,18 +61,58 @@ describe('key ranges', () => {
     const project = await shop(fill, { load: { split: { parts: 2 } } });
     expect(rowsOfParts(await project.load('out'))).toEqual([50, 50]);
   });
+
+  it('are not committed by a rerun once their staged files are gone', async () => {
+    const project = await shop(FILL, { load: { split: { parts: 2 } }, retry: { attempts: 1 } });
+    let parts = 0;
+    aroundLoads((context, load) =>
+      context.split?.part && ++parts === 2 ? Promise.reject(transientError('DOWN', 'Down.')) : load(),
+    );
+    const run = await project.run();
+    rmSync(join(project.folder, 'lake/out'), { recursive: true });
+    const rerun = await project.rerun(run);
+    expect(rerun.items[0].error?.code).toBe('PART_MISSING');
+    expect(outcomes(await project.rerun(rerun))).toEqual(['out succeeded 100']);
+    expect(await project.query(COUNT)).toEqual([{ n: 100, ids: 100 }]);
+  });
+
+  it.each([
+    ['bytes among text', 'TEXT', "iif(i % 2, unhex('ff' || hex(i)), 'a' || i)"],
+    ['infinity among times', 'DATETIME', "iif(i % 20, date('2026-01-01', i || ' days'), 'infinity')"],
+    ['other text among dates', 'DATE', "iif(i % 20, date('2026-01-01', i || ' days'), 'soon')"],
+  ])('hold each row once where the column has %s', async (_title, type, value) => {
+    const fill = `CREATE TABLE t (id INTEGER, k ${type}); ${HUNDRED} INSERT INTO t SELECT i, ${value} FROM n`;
+    const project = await shop(fill, { load: { split: { column: 'k', parts: 4 }, onBadRow: 'setAside' } });
+    const { rows, counts } = await project.load('out');
+    expect(counts?.read ?? rows).toBe(100);
+    expect(await project.query(COUNT)).toEqual([{ n: rows, ids: rows }]);
+  });
+
+  it.each([
+    ['ranges', { split: { column: 'id', parts: 3 } }],
+    ['a watermark', { mode: 'incremental', watermark: 'id' }],
+    ['both', { mode: 'incremental', watermark: 'id', nullWatermarks: 'report', split: { parts: 2 } }],
+  ])('set an unreadable line aside once, when %s read its file several times', async (_title, load) => {
+    const source = { connection: 'lake', path: 'in.csv', types: { id: 'BIGINT' } };
+    const project = await shop('', { source, load: { ...load, onBadRow: 'setAside' } });
+    project.write('lake/in.csv', 'id,v\n1,a\n2,a,x\n3,a\n4,a\n9,a\n');
+    expect((await project.load('out')).counts).toEqual({ read: 5, setAside: 1 });
+  });
 });
 
 describe('a read that takes too long', () => {
   const split = { partTime: '0s' };
 
-  // With no time allowed, every read of more than 20 rows is too slow.
+  // With no time allowed, every read of more than one batch is too slow.
+  let size;
   beforeEach(() => {
+    size = () => 20;
     const { read } = DatabaseSource.prototype;
     jest.spyOn(DatabaseSource.prototype, 'read').mockImplementation(async function* (request) {
       for await (const { sql, rows } of read.call(this, request)) {
-        for (let at = 0; at < rows; at += 20)
-          yield { sql: `FROM (${sql}) ORDER BY ALL LIMIT 20 OFFSET ${at}`, rows: Math.min(20, rows - at) };
+        const step = size(rows);
+        for (let at = 0; at < rows; at += step)
+          yield { sql: `FROM (${sql}) ORDER BY ALL LIMIT ${step} OFFSET ${at}`, rows: Math.min(step, rows - at) };
       }
     });
   });
@@ -94,6 +136,22 @@ describe('a read that takes too long', () => {
     const item = await project.load('out');
     expect([item.rows, rowsOfParts(item)]).toEqual([100, Array(9).fill(10)]);
     expect(project.sql(COUNT)).toMatchObject([{ n: 100, ids: 100 }]);
+  });
+
+  it('is not divided further, then or in later loads, if its parts are as slow as the whole', async () => {
+    size = (rows) => Math.ceil(rows / 2);
+    const fill = `CREATE TABLE t (id INTEGER PRIMARY KEY); ${HUNDRED} INSERT INTO t SELECT i FROM n`;
+    const project = await shop(fill, { load: { split } });
+    expect(rowsOfParts(await project.load('out'))).toEqual([25, 25, 25, 25]);
+    expect(rowsOfParts(await project.load('out'))).toEqual([25, 25, 25, 25]);
+  });
+
+  it('ends even if no division makes it smaller', async () => {
+    // So it is where a collation takes the cut and the least value for the same.
+    jest.spyOn(DatabaseSource.prototype, 'cuts').mockResolvedValue(['1']);
+    const fill = `CREATE TABLE t (id INTEGER PRIMARY KEY); ${HUNDRED} INSERT INTO t SELECT i FROM n`;
+    const project = await shop(fill, { load: { split } });
+    expect((await project.load('out')).rows).toBe(100);
   });
 
   it.each([
@@ -127,6 +185,16 @@ describe('groups of files', () => {
       { id: 2, price: '2.50', note: null },
       { id: 3, price: null, note: 'new' },
     ]);
+  });
+
+  it('leave the row of the last file in an upserted table', async () => {
+    const source = { connection: 'lake', path: 'in/*.csv' };
+    const upsert = { ...load, keepTarget: true, keys: ['id'] };
+    const project = await shop('', { source, sink: { connection: 'shop' }, load: upsert });
+    project.write('lake/in/1.csv', 'id,v\n1,a\n2,old\n');
+    project.write('lake/in/2.csv', 'id,v\n2,new\n');
+    expect(rowsOfParts(await project.load('out'))).toEqual([2, 1]);
+    expect(project.sql("SELECT v FROM out WHERE id = '2'")).toMatchObject([{ v: 'new' }]);
   });
 
   it('fail the load, rather than lose a column, when a file gains one meanwhile', async () => {

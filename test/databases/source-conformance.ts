@@ -64,6 +64,10 @@ export function sourceConformance(harness) {
     }
     expect([counts.length, counts.reduce((a, b) => a + b)]).toEqual([4, values.length]);
     expect(counts).not.toContain(0);
+    expect([await source.overlaps('k', cuts, []), await source.overlaps('k', cuts.toReversed(), [])]).toEqual([
+      false,
+      true,
+    ]);
     expect(await source.cuts('k', 4, [{ of: ['id'], is: '<=', value: '1' }])).toEqual([]);
   });
 

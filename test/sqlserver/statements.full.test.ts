@@ -66,6 +66,7 @@ async function reads(edition) {
   for (const [name, value] of Object.entries(TYPES)) {
     await source.bound('max', [name]);
     await source.cuts(name, 4, []);
+    await source.overlaps(name, [value, value], []);
     await source.count(['=', '>', '<='].map((is) => ({ of: [name], is, value })));
   }
   await source.bound('min', ['datetime', 'date', 'datetime2(7)'], [{ of: ['date', 'datetime'], is: 'notNull' }]);

@@ -29,7 +29,8 @@ export function operandSql(dialect: Dialect, of: Operand, columns: readonly Colu
 export function conditionSql(dialect: Dialect, condition: Condition, columns: readonly Column[]): Sql {
   const { column, comparable, stored } = operandSql(dialect, condition.of, columns);
   if ('value' in condition) return dialect.compare(column, comparable, condition.is, condition.value, stored);
-  return `${stored} IS ${condition.is === 'null' ? '' : 'NOT '}NULL`;
+  if (condition.is === 'notNull') return `${stored} IS NOT NULL`;
+  return dialect.isNull?.(stored) ?? `${stored} IS NULL`;
 }
 
 /** A WHERE clause with a leading space, or nothing. */

@@ -45,6 +45,8 @@ export interface ReadDialect {
   boundText(column: Column, end: 'min' | 'max', expression: string, stored?: string): string;
   /** Compares a comparable expression with a `Condition`'s value, in the column's own type. See `parseMoment`. */
   compare(column: Column, expression: string, is: Comparison, value: string, stored?: string): Sql;
+  /** The test for NULL, where `IS NULL` is true of other values too. */
+  isNull?(stored: string): string;
   /** A condition that leaves out values which an open transaction could still fall below, as for rowversion. */
   settled?(column: Column, expression: string): string | undefined;
   /** The greatest of the values that are not NULL. */

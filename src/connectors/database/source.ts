@@ -13,12 +13,14 @@ import type { Database, SessionUse } from './database';
 import { quoteTable } from './dialect';
 import type { Session, TableInfo, TextRow } from './driver';
 import { columnsAsRead, refuseRepeatedNames } from './source-columns';
-import { type Sql, sql } from './sql';
+import { joinSql, type Sql, sql } from './sql';
 import { userSql } from './user-sql';
 
 const QUERY_ALIAS = 'penstock_source';
 /** A server that sorts a large table's keys sends nothing meanwhile. */
 const SORT_IDLE_MS = 60 * 60_000;
+/** Keeps a statement well within every database's limits on parameters and depth. */
+const CUTS_AT_ONCE = 50;
 
 /** A table or query of any database. The catalogue is asked once, so a load sees one shape throughout. */
 export class DatabaseSource implements Source {
@@ -101,10 +103,23 @@ export class DatabaseSource implements Source {
     // Ordering by the least values, and not by tile, keeps them rising for a type that sorts unlike it compares.
     const least = dialect.boundText(column, 'min', 'cut');
     const select = sql`${prefix}SELECT ${least} FROM (${tiles}) AS tiles GROUP BY tile ORDER BY min(cut)`;
-    const found = await this.ask(select, { ...this.use, idleMs: Math.max(this.use.idleMs ?? 0, SORT_IDLE_MS) });
+    const found = await this.askPatiently(select);
     const [, ...cuts] = new Set(found.flatMap(([cut]) => cut ?? []));
     // Text that did not survive decoding would lie elsewhere in the order.
     return cuts.filter((cut) => !cut.includes('\uFFFD'));
+  }
+
+  async overlaps(name: string, cuts: readonly string[], where: readonly Condition[]): Promise<boolean> {
+    const { dialect } = this.database;
+    const { columns } = await this.describe();
+    const compared = (is: '<' | '>=', value: string) => conditionSql(dialect, { of: [name], is, value }, columns);
+    const gaps = cuts.map((cut, at) => sql`(${compared('<', cut)} AND ${compared('>=', cuts[at + 1] ?? cut)})`);
+    for (let at = 0; at < gaps.length; at += CUTS_AT_ONCE) {
+      const inGap = joinSql(gaps.slice(at, at + CUTS_AT_ONCE), ' OR ');
+      const [row] = await this.askPatiently(await this.select(dialect.countAll, where, inGap));
+      if (Number(row?.[0]) > 0) return true;
+    }
+    return false;
   }
 
   private async findShape(): Promise<SourceShape> {
@@ -149,6 +164,10 @@ export class DatabaseSource implements Source {
   private async value(select: Sql): Promise<string | undefined> {
     const [row] = await this.ask(select, this.use);
     return row?.[0] ?? undefined;
+  }
+
+  private askPatiently(select: Sql): Promise<TextRow[]> {
+    return this.ask(select, { ...this.use, idleMs: Math.max(this.use.idleMs ?? 0, SORT_IDLE_MS) });
   }
 
   private ask(select: Sql, use: SessionUse): Promise<TextRow[]> {

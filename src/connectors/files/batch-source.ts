@@ -74,7 +74,8 @@ export async function* narrowBatches(
   for await (const batch of batches) {
     const sql = `SELECT ${names ? quoteNames(names) : '*'} FROM (${batch.sql}\n) WHERE ${condition ?? 'true'}`;
     const rows = condition === undefined ? batch.rows : await narrowing.work.count(sql);
-    if (rows > 0 || batch.rejected) yield { ...batch, sql, rows };
+    const rejected = request.skipUnreadable ? undefined : batch.rejected;
+    if (rows > 0 || rejected) yield { ...batch, sql, rows, rejected };
   }
 }
 

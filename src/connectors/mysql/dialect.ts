@@ -79,6 +79,8 @@ export const mysqlDialect: Dialect = {
   selectItem: plain,
   comparable: plain,
   compare,
+  // In a NOT NULL column, IS NULL finds the zero date.
+  isNull: (stored) => `${stored} <=> NULL`,
   boundText: (_column, end, expression) => `${end}(${expression})`,
   greatest: (values) => greatestIgnoringNull('GREATEST', values),
   parameter(value) {

@@ -8,6 +8,7 @@ import { roundingReason, roundingScale } from '../database/rounding';
 import { duckTypeOf, maxLengthOf, nativeTypeFor, POSTGRES } from './types';
 
 const LONGEST_NAME = 63;
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
 const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 const standard = standardSql(quoteName);
@@ -27,8 +28,10 @@ function comparable({ native }: Column, expression: string): string {
   return native?.type === 'uuid' ? `CAST(${expression} AS text) COLLATE "C"` : expression;
 }
 
-function compare(column: Column, expression: string, is: Comparison, value: string): Sql {
+function compare(column: Column, expression: string, is: Comparison, value: string, stored = expression): Sql {
   const type = duckTypeOf(column.native?.type ?? '');
+  // Comparing its text would pass the column's index by.
+  if (type === 'UUID' && UUID.test(value)) return sql`${stored} ${is} ${bound(value)}`;
   const moment = isTemporalType(type) ? parseMoment(value) : undefined;
   if (moment) {
     const exact = atPrecision(moment, is, 6);

@@ -49,7 +49,7 @@ function openRest(copy: Copy<LoadContext>, { shape, read, layout }: Table) {
   };
   return {
     async *batches(bulk?: ReadPlan['bulk']): AsyncGenerator<Batch> {
-      if (bulk) yield* copy.from.read({ ...request, where: bulk });
+      if (bulk) yield* copy.from.read({ ...request, where: bulk, skipUnreadable: read.rereads.length > 0 });
       yield* rereads.batches(request);
     },
 

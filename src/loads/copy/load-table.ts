@@ -14,6 +14,9 @@ import type { Watermark } from './state';
 import { TimeLimit } from './time-limit';
 import { discard, totalOf, type Transfer, transfer } from './transfer';
 
+/** Values that are spelt differently may compare as equal, so a division may make nothing smaller. */
+const MAX_ROUNDS = 3;
+
 /** What the parts of a split load share. */
 interface SplitPlan {
   read: ReadPlan;
@@ -27,6 +30,8 @@ interface SplitPlan {
   firstGroup?: string;
   /** The outputs of parts that were loaded before others were divided again. */
   done: Json[];
+  /** How often parts have been divided again. */
+  rounds?: number;
   rowsPerPart?: number;
 }
 
@@ -111,10 +116,11 @@ async function reopen(copy: Copy, plan: SplitPlan, group: Json | undefined): Pro
 
 async function loadPart(copy: Copy<LoadContext>, plan: SplitPlan, name: Json): Promise<Loaded> {
   const notes = new PartFiles(copy.context, plan.folder);
-  const { where, group, isIndivisible } = await notes.read<Part>(name);
+  const { where, group, isFinal, skipUnreadable } = await notes.read<Part>(name);
   const { from, shape, layout } = await reopen(copy, plan, group);
-  const limit = new TimeLimit(copy, () => !isIndivisible);
-  const batches = from.read({ columns: columnsRead(layout, shape.columns), where, setAside: layout.setAside });
+  const limit = new TimeLimit(copy, () => !isFinal && (plan.rounds ?? 0) < MAX_ROUNDS);
+  const columns = columnsRead(layout, shape.columns);
+  const batches = from.read({ columns, where, setAside: layout.setAside, skipUnreadable });
   const part = await transfer(copy, layout, limit.apply(batches));
   const { rowsPerPart } = limit;
   if (rowsPerPart !== undefined) {
@@ -140,7 +146,7 @@ async function commitParts(copy: Copy<LoadContext>, plan: SplitPlan, outputs: Js
   if (overdue.length > 0) {
     const names = await notes.saveAll(await smallerParts(copy, table.shape, overdue));
     const rowsPerPart = Math.min(...overdue.map((one) => one.rowsPerPart));
-    return splitInto(names, { ...plan, done: [...staged.keys()], rowsPerPart });
+    return splitInto(names, { ...plan, done: [...staged.keys()], rounds: (plan.rounds ?? 0) + 1, rowsPerPart });
   }
   const loaded = await finishParts(copy, table, [...staged.values()], plan.rowsPerPart);
   await notes.remove();

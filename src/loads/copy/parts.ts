@@ -16,8 +16,9 @@ const FILES_AT_ONCE = 8;
 export interface Part {
   where: Condition[];
   group?: Json;
-  /** It took too long and nothing divides it, so it gets all the time that it needs. */
-  isIndivisible?: boolean;
+  /** Dividing it would not help, so it gets all the time that it needs. */
+  isFinal?: boolean;
+  skipUnreadable?: boolean;
 }
 
 /** A read that was given up for taking too long. */
@@ -27,23 +28,33 @@ export interface Overdue {
 }
 
 /** The parts that a load starts with, or none where one activity will do. */
-export async function planParts(copy: Copy, shape: SourceShape, { bulk }: ReadPlan): Promise<Part[]> {
+export async function planParts(
+  copy: Copy<LoadContext>,
+  shape: SourceShape,
+  { bulk, rereads }: ReadPlan,
+): Promise<Part[]> {
   const { split, mode } = copy.context.object.load;
   if (split === false || !bulk) return [];
-  if (!copy.from.groups || mode !== 'full' || split?.column !== undefined)
-    return (await planRanges(copy, shape, bulk)).map((where) => ({ where }));
+  if (!copy.from.groups || mode !== 'full' || split?.column !== undefined) {
+    const ranges = await planRanges(copy, shape, bulk);
+    return ranges.map((range, at) => ({ ...range, skipUnreadable: at > 0 || rereads.length > 0 }));
+  }
   const groups = await copy.from.groups(split?.parts);
   return groups.length < 2 ? [] : groups.map((group) => ({ where: bulk, group }));
 }
 
 /** Smaller parts in place of the reads that were given up. */
-export async function smallerParts(copy: Copy, shape: SourceShape, overdue: readonly Overdue[]): Promise<Part[]> {
+export async function smallerParts(
+  copy: Copy<LoadContext>,
+  shape: SourceShape,
+  overdue: readonly Overdue[],
+): Promise<Part[]> {
   const share = Math.floor(MAX_PARTS / overdue.length);
   const smaller: Part[] = [];
   for (const { where, rowsPerPart } of overdue) {
     const parts = Math.max(2, Math.min(share, partsFor(await copy.from.count(where), rowsPerPart)));
     const ranges = await divide(copy, splitColumns(copy, shape), where, { parts, isByRows: true });
-    smaller.push(...(ranges.length > 0 ? ranges.map((range) => ({ where: range })) : [{ where, isIndivisible: true }]));
+    smaller.push(...(ranges.length > 0 ? ranges : [{ where, isFinal: true }]));
   }
   return smaller;
 }

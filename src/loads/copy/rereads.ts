@@ -59,7 +59,7 @@ export function openRereads(
     async *batches(request: ReadRequest): AsyncGenerator<Batch> {
       for (const reread of rereads) {
         for await (const batch of sets[reread.set].unseen(
-          copy.from.read({ ...request, where: reread.where }),
+          copy.from.read({ ...request, where: reread.where, skipUnreadable: reread !== rereads.at(-1) }),
           reread.remember,
         )) {
           yield (await isSameRow(reread, batch)) ? { ...batch, rows: 0, sql: `FROM (${batch.sql}) LIMIT 0` } : batch;

@@ -32,8 +32,8 @@ export class TimeLimit {
           this.rowsPerPart = Math.ceil(rows / 2);
           return;
         }
-        const advice = 'Set load.split.column to a column with many values that do not change.';
-        context.warn(`One read took over ${limit}, and no key divides it. ${advice}`);
+        const advice = 'Set load.split.column to an indexed column with many values that do not change.';
+        context.warn(`One read took over ${limit}, and no key divides it into quicker ones. ${advice}`);
         deadline = Infinity;
       }
       if (rows === 0 && batch.rows > 0) deadline = Date.now() + durationMs(limit);
