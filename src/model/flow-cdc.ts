@@ -3,6 +3,12 @@ import { Flag, Names, Predicate, Word } from './flow-values';
 
 const SomeNames = Names.refine((names) => names.length > 0, 'must name a column');
 
+/** Databricks writes several sequence columns as `struct(a, b)`. */
+const SequenceNames = z.preprocess(
+  (value) => (typeof value === 'string' ? value.replace(/^\s*struct\s*\((.*)\)\s*$/is, '$1') : value),
+  SomeNames,
+);
+
 const common = {
   keys: SomeNames.describe('The columns that identify a row.'),
   scd_type: Word(['1', '2']).describe('1 keeps the latest state. 2 keeps history, in `__START_AT` and `__END_AT`.'),
@@ -29,7 +35,7 @@ function checkCombination(rules: Record<string, unknown>, context: z.RefinementC
 export const ApplyChanges = z
   .strictObject({
     ...common,
-    sequence_by: SomeNames.describe("The column that orders a key's events, or several."),
+    sequence_by: SequenceNames.describe("The column that orders a key's events, or several."),
     where: Predicate.optional().describe('Only rows that meet this are events.'),
     apply_as_deletes: Predicate.optional().describe('True for an event that deletes its key.'),
     apply_as_truncates: Predicate.optional().describe('True for an event that removes everything before it.'),

@@ -20,6 +20,7 @@ describe('an onboarding file', () => {
       source_format: 'CLOUDFILES',
       bronze_cluster_by: 'a, `b`',
       bronze_partition_columns: '',
+      bronze_quarantine_table_partitions: [''],
       bronze_sinks: null,
     },
   ];
@@ -43,6 +44,12 @@ describe('an onboarding file', () => {
       target: { database: 'bronze', table: 't' },
       layout: { comment: 'Zähler', clusterBy: ['a', 'b'] },
     });
+  });
+
+  it('may write a sequence as a struct', async () => {
+    const cdc = { ...CDC, keys: ['id', null], sequence_by: 'STRUCT(day, `seq no`)' };
+    const [spec] = (await new Lake().onboard([filesFlow('t', { bronze_cdc_apply_changes: cdc })])).specs;
+    expect(spec.cdc).toMatchObject({ keys: ['id'], sequence_by: ['day', 'seq no'] });
   });
 
   it('is written once, however often it is onboarded, and may spell a shared bronze table out twice', async () => {
@@ -94,6 +101,7 @@ describe('onboarding refuses, and writes nothing for,', () => {
     'schema.ddl': 'id INT, seq INT',
     'typo.yaml': { expect_or_dorp: { a: 'id > 0' } },
     'rules.yaml': { expect: { a: 'idd > 0' } },
+    'blank.yaml': 'expect_or_drop:\n  has_id:\n',
     'broken.js': 'export default (',
     'silver.yaml': [
       { target_table: 'reads_file', select_exp: "read_text('x')" },
@@ -118,6 +126,7 @@ describe('onboarding refuses, and writes nothing for,', () => {
     [[typed({ bronze_table: '../up' })], 'may hold only letters'],
     [[typed({ bronze_data_quality_expectations_json_dev: 'typo.yaml' })], 'Did you mean "expect_or_drop"?'],
     [[typed({ bronze_data_quality_expectations_json_dev: 'rules.yaml' })], 'There is no column "idd"'],
+    [[typed({ bronze_data_quality_expectations_json_dev: 'blank.yaml' })], 'the rule "has_id" has no condition'],
     [[typed({ bronze_data_quality_expectations_json_dev: 'none.yaml' })], 'There is no file'],
     [[typed({ bronze_cdc_apply_changes: { ...CDC, keys: 'key' } })], 'keys: there is no column "key"'],
     [[typed({ bronze_cdc_apply_changes: { ...CDC, scd_type: 3 } })], 'scd_type: must be one of 1, 2'],

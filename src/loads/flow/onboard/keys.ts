@@ -8,14 +8,16 @@ import { invalid } from '../problems';
 const ENV_SUFFIX = /ENV$/;
 
 /** Files made from templates leave unused keys blank. */
-const isBlank = (value: unknown) =>
-  value === null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
+function isBlank(value: unknown): boolean {
+  if (Array.isArray(value)) return value.every(isBlank);
+  return value === null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
+}
 
 /** The options for which an empty text says something. */
 const MAY_BE_EMPTY = /^kafka\.ssl\.endpoint\.identification\.algorithm$/;
 
 function withoutBlanks(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutBlanks);
+  if (Array.isArray(value)) return value.filter((item) => item !== null && item !== '').map(withoutBlanks);
   if (!isRecord(value)) return value;
   const entries = Object.entries(value).filter(([key, inner]) => !isBlank(inner) || MAY_BE_EMPTY.test(key));
   return Object.fromEntries(entries.map(([key, inner]) => [key, withoutBlanks(inner)]));
