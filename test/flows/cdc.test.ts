@@ -38,7 +38,7 @@ function captured(written, types: Record<string, string> = TYPES) {
       shardRows: 3,
       warn,
     });
-    const sql = `SELECT unnest(from_json(${quoteText(JSON.stringify(rows))}, '${JSON.stringify([given])}'), recursive := true)`;
+    const sql = `SELECT unnest(from_json(${quoteText(JSON.stringify(rows))}, '${JSON.stringify([given])}'), max_depth := 2)`;
     for await (const batch of capture.apply([{ sql, rows: rows.length }])) {
       for (const { [DELETED]: deleted, ...row } of await work.rows(batch.sql)) {
         const identity = JSON.stringify([...rules.keys, '__START_AT'].map((name) => row[name]));
@@ -162,5 +162,18 @@ describe('change capture', () => {
       { site: 'nine' },
     ]);
     expect(table.warnings).toEqual([expect.stringContaining('"10" comes before "9"')]);
+  });
+
+  it.each(['seq', 'tariff, seq'])('warns of that across batches, with the sequence %s', async (sequence_by) => {
+    const table = captured({ ...EVENTS, sequence_by, scd_type: 1 }, { ...TYPES, seq: 'VARCHAR' });
+    for (const seq of ['8', '9']) await table.apply([{ ...event(1, seq), tariff: 'flat' }]);
+    expect(table.warnings).toEqual([]);
+    await table.apply([{ ...event(1, '10'), tariff: 'flat' }]);
+    expect(table.warnings).toEqual([expect.stringContaining('"10" comes before "9"')]);
+  });
+
+  it('refuses a NULL inside a sequence that is a struct', async () => {
+    const table = captured({ ...EVENTS, scd_type: 1 }, { ...TYPES, seq: 'STRUCT(day INTEGER, n INTEGER)' });
+    await expect(table.apply([event(1, { day: null, n: 1 })])).rejects.toThrow('"seq.day" is NULL');
   });
 });

@@ -155,7 +155,7 @@ describe('silver', () => {
       }),
       silverFlow('versions', 'r', { silver_apply_changes_from_snapshot: { keys: 'meter', scd_type: 2 } }),
     ]);
-    expect(warnings).toEqual([expect.stringContaining('deleted from bronze.r stay in silver.events')]);
+    expect(warnings).toEqual([]);
     await lake.load('bronze.r', 'silver.plain', 'silver.events');
     lake.put({ 'landing/r/2.json': jsonl(event(1, 2, 50), event(2, 2, null, 'D')) });
     await lake.load('bronze.r', 'silver.plain', 'silver.events', 'silver.versions');
@@ -174,7 +174,7 @@ describe('silver', () => {
     expect(await lake.rows('silver.events', 'meter, kwh, __END_AT')).toEqual([
       [1, 5, 2],
       [1, 50, null],
-      [2, 6, null],
+      [2, 6, 2],
       [4, 8, null],
     ]);
     expect(await lake.rows('silver.versions', 'meter, __START_AT, __END_AT')).toEqual([
@@ -186,6 +186,91 @@ describe('silver', () => {
     ]);
     for (const name of ['plain', 'events'])
       expect(await lake.rows(`silver.${name}_quarantine`, 'meter')).toEqual([[3]]);
+  });
+});
+
+describe("the deletes of bronze's change capture", () => {
+  const event = (meter, seq, op = 'U', site = 'Ayr') => ({ meter, site, day: 1, seq, op });
+  const bronze = {
+    ...CDC,
+    keys: 'meter, site',
+    sequence_by: 'day, seq',
+    apply_as_truncates: "op = 'T'",
+  };
+  const silver = (scd_type, more = {}) => ({
+    silver_cdc_apply_changes: { keys: 'id', sequence_by: 'at', scd_type, ...more },
+  });
+  const select_exp = ['concat(r.site, meter) AS id', 'day * 100 + seq AS at', 'op'];
+
+  async function lakeOf(flows) {
+    const lake = new Lake().put({
+      'landing/r/1.json': jsonl(event(1, 1), event(2, 1), event(3, 1), event(1, 1, 'U', 'Bude')),
+      'landing/sites/1.json': jsonl({ site: 'Ayr' }, { site: 'Bude' }),
+      'silver.yaml': [
+        { target_table: 'latest', select_exp, where_clause: "op = 'U'" },
+        { target_table: 'history', select_exp, joins: [{ table: 'bronze.sites', type: 'inner', using: 'site' }] },
+      ],
+    });
+    const { warnings } = await lake.onboard([
+      filesFlow('r', { ...INFERRED, bronze_cdc_apply_changes: bronze }),
+      filesFlow('sites'),
+      ...flows,
+    ]);
+    const ids = ['bronze.r', ...flows.map((flow) => `silver.${flow.silver_table}`)];
+    await lake.load('bronze.sites', ...ids);
+    let files = 1;
+    const send = (...events) => lake.put({ [`landing/r/${++files}.json`]: jsonl(...events) }).load(...ids);
+    return { lake, warnings, send };
+  }
+
+  it('reach silver at their own sequence, through its select and past its filters', async () => {
+    const { lake, warnings, send } = await lakeOf([
+      silverFlow('latest', 'r', silver(1)),
+      silverFlow('history', 'r', silver(2)),
+    ]);
+    expect(warnings).toEqual([]);
+    await send(event(1, 5, 'D'), event(2, 5, 'D'), event(9, 5, 'D'));
+    expect(await lake.rows('silver.latest', 'id')).toEqual([['Ayr3'], ['Bude1']]);
+    await send(event(1, 4), event(2, 6), event(3, 9));
+    await send(event(null, 7, 'T'));
+    expect(await lake.rows('silver.latest', 'id')).toEqual([['Ayr3']]);
+    await send(event(1, 7, 'U', 'Bude'));
+    expect(await lake.rows('silver.latest', 'id')).toEqual([['Ayr3'], ['Bude1']]);
+    expect(await lake.rows('silver.history', 'id, __START_AT, __END_AT')).toEqual([
+      ['Ayr1', 101, 105],
+      ['Ayr2', 101, 105],
+      ['Ayr2', 106, 107],
+      ['Ayr3', 101, 109],
+      ['Ayr3', 109, null],
+      ['Bude1', 101, 107],
+      ['Bude1', 107, null],
+    ]);
+  });
+
+  it('reach silver after the files that it last read are gone, and a full refresh is no delete', async () => {
+    const { lake } = await lakeOf([silverFlow('latest', 'r', silver(1))]);
+    const old = readdirSync(lake.path('bronze.r')).filter((name) => name.endsWith('.parquet'));
+    await lake.put({ 'landing/r/2.json': jsonl(event(1, 5, 'D')) }).load('bronze.r');
+    for (const name of old) rmSync(join(lake.path('bronze.r'), name));
+    await lake.load('silver.latest');
+    const left = [['Ayr2'], ['Ayr3'], ['Bude1']];
+    expect(await lake.rows('silver.latest', 'id')).toEqual(left);
+
+    rmSync(join(lake.folder, 'landing/r/1.json'));
+    await lake.call('reset', 'bronze.r');
+    await lake.load('bronze.r', 'silver.latest');
+    expect(await lake.rows('bronze.r')).toEqual([]);
+    expect(await lake.rows('silver.latest', 'id')).toEqual(left);
+  });
+
+  it.each([
+    ['keys', { keys: 'id, op' }],
+    ['a sequence', { sequence_by: 'at, op' }],
+  ])('are left out with a warning where silver has %s of its own', async (_what, own) => {
+    const { lake, warnings, send } = await lakeOf([silverFlow('latest', 'r', silver(1, own))]);
+    expect(warnings).toEqual([expect.stringContaining('deleted from bronze.r stay in silver.latest')]);
+    await send(event(1, 5, 'D'));
+    expect(await lake.rows('silver.latest')).toHaveLength(4);
   });
 });
 

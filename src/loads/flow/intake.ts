@@ -55,6 +55,7 @@ export async function openIntake(
     batches: inTurn(feeds, columns),
     more: feeds.some((feed) => feed.more),
     restates: feeds.some((feed) => feed.restates),
+    deletes: first?.deletes,
     rescuedColumn: feeds.find((feed) => feed.rescuedColumn)?.rescuedColumn,
   };
 }

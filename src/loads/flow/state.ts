@@ -1,5 +1,8 @@
+import { readCheckpoint } from '../../connectors/lake/checkpoints';
 import type { Checkpoint } from '../../connectors/sink';
+import type { DeltaTable } from '../../delta/table';
 import type { Column } from '../../model/column';
+import { type FlowTable, tableId } from '../../model/flow';
 import type { Json } from '../../model/json';
 import { requireFormat } from '../../model/stored-format';
 import type { Loaded } from '../kind';
@@ -48,6 +51,11 @@ export function stateOf(checkpoint: Checkpoint | undefined, table: string): Flow
   const state = checkpoint?.state as (FlowState & { format: number }) | undefined;
   requireFormat(state?.format, FORMAT, `The checkpoint of ${table}`);
   return state;
+}
+
+/** What the flow that writes a table remembers. This may move `latest` on. */
+export async function stateOfTable(table: FlowTable, latest: DeltaTable): Promise<FlowState | undefined> {
+  return stateOf(await readCheckpoint(latest, tableId(table)), tableId(table));
 }
 
 export const storedState = (state: FlowState): Json => ({ ...state, format: FORMAT }) as unknown as Json;

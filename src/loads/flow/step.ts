@@ -9,6 +9,7 @@ import { Expectations, quarantineColumns } from './expectations';
 import type { Intake } from './intake';
 import { checkDeliverable } from './outbox';
 import { asBatches, mapBatches } from './relation';
+import { selectedDeletes } from './silver/deletes';
 import { openTransform } from './silver/transform';
 import { SinkRows } from './sink-rows';
 import { Spool } from './spool';
@@ -60,6 +61,7 @@ export async function openStep(input: StepInput): Promise<Step> {
   );
   const capture =
     spec.cdc && new ChangeCapture({ ...intake, ...context, rules: spec.cdc, log: state.changeLog, columns, files });
+  const deletes = intake.deletes && (await selectedDeletes(spec, intake.deletes, context));
   let read = 0;
   const kept = mapBatches(batches, async (batch) => {
     if (!intake.news) await sinks.add({ sql: batch.sql, columns });
@@ -87,7 +89,7 @@ export async function openStep(input: StepInput): Promise<Step> {
   const write = capture?.write ?? { columns, mode: { kind: 'append' } };
   return {
     write: replacesTable(spec, state, intake) ? { ...write, mode: { kind: 'replace' } } : write,
-    batches: capture?.apply(kept) ?? kept,
+    batches: capture?.apply(kept, deletes) ?? kept,
     finish,
   };
 }

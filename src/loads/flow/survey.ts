@@ -16,9 +16,9 @@ import { topicColumns } from './feeds/topic';
 import { TableAtCheckpoint } from './flow-table';
 import { type FlowGraph, samePlace } from './graph';
 import { formatOf, positionOf } from './intake';
-import { lostDeletes } from './lost-deletes';
 import { invalid, within } from './problems';
 import { column, noRows } from './relation';
+import { lostDeletes } from './silver/deletes';
 import { emptyLookup, Lookups } from './silver/lookups';
 import { changesNothing, INPUT, project } from './silver/projection';
 import { Script } from './silver/script';
@@ -56,7 +56,6 @@ export class Survey {
   }
 
   private async survey(spec: FlowSpec, context: FlowContext): Promise<Traced[] | undefined> {
-    for (const warning of lostDeletes(spec, this.graph)) context.warn(warning);
     const table = await TableAtCheckpoint.open(spec, context);
     const lookupColumns = [];
     for (const lookup of spec.lookups)
@@ -64,6 +63,7 @@ export class Survey {
     const lookups = Lookups.empty(spec, lookupColumns);
     const input = await this.inputColumns(spec, table.state, lookups, context);
     const rows = await transformed(spec, input, lookups, context);
+    for (const warning of lostDeletes(spec, this.graph, input, lookups)) context.warn(warning);
     for (const sink of spec.sinks) {
       await within(`The sink "${sink.name}"`, async () => {
         const { sql, outputs } = project(sink, emptyLookup(rows));

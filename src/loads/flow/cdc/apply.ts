@@ -1,18 +1,19 @@
 import { mergeColumns } from '../../../connectors/files/columns';
 import type { Write } from '../../../connectors/sink';
 import type { Batch } from '../../../duck/batch';
-import { quoteName, quoteText } from '../../../duck/quote';
+import { quoteName, quoteNames, quoteText } from '../../../duck/quote';
 import { type Column, findColumn, isIntegerType } from '../../../model/column';
 import { permanentError } from '../../../model/failure';
 import type { CdcRules } from '../../../model/flow-cdc';
 import { canonicalJson } from '../../../model/json';
 import { translateCondition } from '../../../sql/spark';
-import { column, conform } from '../relation';
+import type { Rows } from '../feeds/feed';
+import { column, conform, namesOf } from '../relation';
 import { Spool } from '../spool';
 import { needsRefresh } from '../problems';
 import { Merge, type MergeInput, type Shard, SHARD_ROWS } from './merge';
 import { type CdcShape, cdcShape, DELETED, eventColumns, keptColumns, rowIdentity } from './shape';
-import { SEQUENCE, sequenceOf, targetColumns } from './shape';
+import { orderingValues, SEQUENCE, sequenceOf, targetColumns } from './shape';
 
 const TRUNCATES = '_penstock_truncates';
 
@@ -72,11 +73,11 @@ export class ChangeCapture {
     };
   }
 
-  /** Reads all of `batches`, then gives the batches of `write`. */
-  async *apply(batches: AsyncIterable<Batch> | Iterable<Batch>): AsyncGenerator<Batch> {
+  /** Reads all of `batches`, and of `deletes`, whose every row is one. Then gives the batches of `write`. */
+  async *apply(batches: AsyncIterable<Batch> | Iterable<Batch>, deletes?: Rows): AsyncGenerator<Batch> {
     const { log, shardRows = SHARD_ROWS } = this.input;
     for await (const batch of batches) await this.gather(batch);
-    await this.warnOfTextSequence();
+    if (deletes) await this.gatherDeletes(deletes);
     const { shape, events, truncatedAt } = this;
     const truncates = truncatedAt !== log?.truncatedAt;
     this.merge = new Merge({
@@ -90,6 +91,11 @@ export class ChangeCapture {
     });
     for await (const { sql, rows } of this.merge.changes()) {
       yield { sql: log ? sql : `SELECT * EXCLUDE (${DELETED}) FROM (${sql})`, rows };
+    }
+    if (this.merge.ordersNumbersAsText) {
+      this.input.warn(
+        'sequence_by is text that holds numbers, so "10" comes before "9". Give the column a number type.',
+      );
     }
     await events.release();
   }
@@ -119,14 +125,27 @@ export class ChangeCapture {
     await this.events.add(`SELECT * EXCLUDE (${TRUNCATES}) FROM (${events}) WHERE NOT ${TRUNCATES}`);
   }
 
+  /** One without a key or a sequence here names no row that was ever taken. */
+  private async gatherDeletes({ columns, batches }: Rows): Promise<void> {
+    const { keys } = this.shape;
+    const sequence = sequenceOf(this.input.rules, columns);
+    const list = `${quoteNames(namesOf(keys))}, ${sequence.sql} AS ${SEQUENCE}, true AS ${DELETED}`;
+    const given = [...keys, column(SEQUENCE, sequence.type), column(DELETED, 'BOOLEAN')];
+    const isWhole = [...keys, ...sequence.parts].map(({ name }) => `${quoteName(name)} IS NOT NULL`).join(' AND ');
+    for await (const batch of batches) {
+      const sql = `SELECT ${list} FROM (${batch.sql}\n) WHERE ${isWhole}`;
+      await this.events.add(conform({ sql, columns: given }, this.events.columns));
+    }
+  }
+
   private async refuseNulls(select: string, sequence: readonly Column[]): Promise<void> {
     const { work, rules, columns } = this.input;
-    const isNull = ({ name }: Column) => `${quoteName(name)} IS NULL`;
     const tests = [
       ...this.shape.keys.map(
-        (key) => [`${isNull(key)} AND NOT ${holds(rules, 'apply_as_truncates', columns)}`, key] as const,
+        (key) =>
+          [`${quoteName(key.name)} IS NULL AND NOT ${holds(rules, 'apply_as_truncates', columns)}`, key] as const,
       ),
-      ...sequence.map((part) => [isNull(part), part] as const),
+      ...sequence.flatMap((part) => orderingValues(part)).map((value) => [`${value.sql} IS NULL`, value] as const),
     ];
     const [found] = await work.rows<{ name: string; n: number }>(
       `SELECT name, count(*) AS n FROM (
@@ -140,16 +159,6 @@ export class ChangeCapture {
       `"${found.name}" is NULL in ${found.n} of the rows, but a key or a sequence must have a value. Correct the ` +
         `input, or quarantine such rows with an expect_or_drop rule.`,
     );
-  }
-
-  private async warnOfTextSequence(): Promise<void> {
-    if (this.shape.sequenceType !== 'VARCHAR') return;
-    const [found] = await this.input.work.rows<{ digits: boolean | null }>(
-      `SELECT bool_and(${SEQUENCE} ~ '[0-9]+') AND min(length(${SEQUENCE})) < max(length(${SEQUENCE})) AS digits
-       FROM (${this.events.sql})`,
-    );
-    if (!found?.digits) return;
-    this.input.warn('sequence_by is text that holds numbers, so "10" comes before "9". Give the column a number type.');
   }
 }
 

@@ -3,12 +3,12 @@ import type { Batch } from '../../../duck/batch';
 import { quoteNames, quoteText } from '../../../duck/quote';
 import type { Workspace } from '../../../duck/workspace';
 import { permanentError } from '../../../model/failure';
-import { conform, namesOf, noRows } from '../relation';
+import { column, conform, namesOf, noRows } from '../relation';
 import { readParquet, type Spool, writeParquet } from '../spool';
 import type { Draft } from '../step-files';
 import { countByRange, cutRange, type Key, type KeyRange, keyTextSql, withinSql } from './key-range';
 import { changesSql, INSERTED, retainedSql } from './replay';
-import { type CdcShape, DELETED, eventColumns, rowIdentity, SEQUENCE } from './shape';
+import { type CdcShape, DELETED, eventColumns, orderingValues, rowIdentity, SEQUENCE } from './shape';
 
 /** About how many events a shard holds. It bounds both the memory of a replay and the cost of a small batch. */
 export const SHARD_ROWS = 200_000;
@@ -39,6 +39,8 @@ export class Merge {
   /** The log's shards after the merge. Complete when `changes` has ended. */
   readonly shards: Shard[] = [];
   readonly counts = { inserted: 0, updated: 0, deleted: 0 };
+  /** The events of some key have sequences that are digits in text, and would be in another order as numbers. */
+  ordersNumbersAsText = false;
   private readonly keys: string;
   private readonly touchesAll: boolean;
   private readonly tables: Record<'before' | 'after' | 'changes', string>;
@@ -116,6 +118,7 @@ export class Merge {
       CREATE OR REPLACE TEMP TABLE ${after} AS
         SELECT DISTINCT * FROM (${events.join(' UNION ALL BY NAME ')}) WHERE ${inForce}`);
     await this.refuseContradictions();
+    this.ordersNumbersAsText ||= await this.hasMisorderedText();
     await work.run(`CREATE OR REPLACE TEMP TABLE ${changes} AS ${changesSql(shape, before, after)}`);
   }
 
@@ -135,6 +138,19 @@ export class Merge {
         : `The key ${key} has different events with the sequence ${found.sequence}. Correct the input, add a column ` +
             'to sequence_by, or put the column that differs in except_column_list.',
     );
+  }
+
+  private async hasMisorderedText(): Promise<boolean> {
+    const { work, shape } = this.input;
+    const values = orderingValues(column(SEQUENCE, shape.sequenceType));
+    for (const [at, { sql, type }] of values.entries()) {
+      if (type !== 'VARCHAR') continue;
+      const peers = [this.keys, ...values.slice(0, at).map((value) => value.sql)].join(', ');
+      const misordered = `SELECT 1 FROM ${this.tables.after} WHERE ${sql} ~ '[0-9]+'
+        QUALIFY length(${sql}) < lag(length(${sql})) OVER (PARTITION BY ${peers} ORDER BY ${sql})`;
+      if ((await work.count(misordered)) > 0) return true;
+    }
+    return false;
   }
 
   private async countChanges(): Promise<number> {

@@ -2,6 +2,7 @@ import { quoteName } from '../../../duck/quote';
 import { type Column, requireColumn } from '../../../model/column';
 import { configError } from '../../../model/failure';
 import type { CdcRules } from '../../../model/flow-cdc';
+import { duckType, fromDuckType } from '../../../sql/spark/types';
 import { column, columnsBesides, structType } from '../relation';
 
 export const START_AT = '__START_AT';
@@ -62,6 +63,15 @@ export function sequenceOf(rules: CdcRules, input: readonly Column[]): { sql: st
     type: structType(parts),
     parts,
   };
+}
+
+/** The values that order a sequence column, most significant first: itself, or a struct's fields at any depth. */
+export function orderingValues({ name, type }: Column, sql = quoteName(name)): (Column & { sql: string })[] {
+  const struct = type.startsWith('STRUCT(') ? fromDuckType(type) : undefined;
+  if (struct?.kind !== 'struct') return [{ ...column(name, type), sql }];
+  return struct.fields.flatMap((field) =>
+    orderingValues(column(`${name}.${field.name}`, duckType(field.type)), `${sql}.${quoteName(field.name)}`),
+  );
 }
 
 /** `columns` are the kept columns of `input`, and of any earlier input. */

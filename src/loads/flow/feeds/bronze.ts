@@ -4,7 +4,9 @@ import type { Batch } from '../../../duck/batch';
 import type { DeltaSource } from '../../../model/flow-spec';
 import { coalesce } from '../coalesce';
 import { asBatches, conform } from '../relation';
+import { stateOfTable } from '../state';
 import { openTable } from '../target';
+import { bronzeDeletes } from './bronze-deletes';
 import {
   addedRows,
   filesOutside,
@@ -21,19 +23,24 @@ type BronzePosition = TableVersion & { files?: number };
 
 /**
  * What is new in a silver flow's bronze table. Where bronze rows were updated or deleted, as change capture and a
- * full refresh do, a flow with change capture gets the rows that changed, and any other is given the whole table.
+ * full refresh do, a flow with change capture gets the rows that changed and the keys that were deleted, and any
+ * other is given the whole table.
  */
 export const bronzeFeed: FeedOpener<DeltaSource> = async (source, at, context) => {
   const latest = await openTable(source.location, context);
   const position = at as BronzePosition | undefined;
   if (!latest.exists) return undefined;
   if (!position) return firstRead(latest, latest, 0);
-  if (position.id !== versionOf(latest).id) return whole(latest);
+  const anew = async () => {
+    const deletes = await deletesSince(undefined, latest, source, context);
+    return { ...whole(latest), deletes };
+  };
+  if (position.id !== versionOf(latest).id) return anew();
   if (position.files !== undefined) {
     const begun = await versionAt(latest, position.version);
-    return begun && (await stillStored(latest, begun.files)) ? firstRead(begun, latest, position.files) : whole(latest);
+    return begun && (await stillStored(latest, begun.files)) ? firstRead(begun, latest, position.files) : anew();
   }
-  return (await sinceVersion(latest, position.version, source, context)) ?? whole(latest);
+  return (await sinceVersion(latest, position.version, source, context)) ?? anew();
 };
 
 const versionAt = ({ store, work }: DeltaTable, version: number) =>
@@ -48,6 +55,11 @@ function feedOf(table: DeltaTable, files: DataFile[], at: BronzePosition = versi
 }
 
 const whole = (latest: DeltaTable): Feed => ({ ...feedOf(latest, latest.files), isWhole: true, restates: true });
+
+const deletesSince = (before: DeltaTable | undefined, latest: DeltaTable, source: DeltaSource, context: FeedContext) =>
+  context.spec.cdc && source.table && !source.skipChangeCommits
+    ? bronzeDeletes(source.table, before, latest, context)
+    : undefined;
 
 /** How many of the first sizes make one step. */
 function stepLength(sizes: readonly number[]): number {
@@ -76,19 +88,31 @@ async function sinceVersion(
   const commits = await unlessExpired(latest.log.commits(version + 1, latest.version));
   if (!commits) return undefined;
   if (commits.length === 0) return { columns: latest.columns, batches: asBatches() };
-  if (commits.some(removesRows) && !source.skipChangeCommits) return rewritten(latest, version, context);
+  if (commits.some(removesRows) && !source.skipChangeCommits) return rewritten(latest, version, source, context);
   const added = commits.map((commit) => (removesRows(commit) ? [] : addedRows(commit)));
   const taken = stepLength(added.map((files) => files.reduce((sum, { size }) => sum + size, 0)));
   const files = added.slice(0, taken).flat();
   if (!(await stillStored(latest, files))) return undefined;
-  return { ...feedOf(latest, files, { ...versionOf(latest), version: version + taken }), more: taken < commits.length };
+  const feed = feedOf(latest, files, { ...versionOf(latest), version: version + taken });
+  // A key may come back with the very sequence of the truncate that removed it.
+  const restates =
+    context.spec.cdc && source.table && (await stateOfTable(source.table, latest))?.changeLog !== undefined;
+  return { ...feed, more: taken < commits.length, restates };
 }
 
-async function rewritten(latest: DeltaTable, version: number, { spec }: FeedContext): Promise<Feed | undefined> {
+async function rewritten(
+  latest: DeltaTable,
+  version: number,
+  source: DeltaSource,
+  context: FeedContext,
+): Promise<Feed | undefined> {
   const before = await versionAt(latest, version);
   if (!before || !(await stillStored(latest, before.files))) return undefined;
+  const deletes = await deletesSince(before, latest, source, context);
   const news = changedRows(before, latest);
-  return spec.cdc ? { ...feedOf(latest, []), batches: news, restates: true } : { ...whole(latest), news };
+  return context.spec.cdc
+    ? { ...feedOf(latest, []), batches: news, deletes, restates: true }
+    : { ...whole(latest), news };
 }
 
 /** The rows of `after` that `before` did not have. Only the files that differ are read, and only digests are held. */

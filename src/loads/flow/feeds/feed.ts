@@ -1,5 +1,6 @@
 import type { Batch } from '../../../duck/batch';
 import type { Column } from '../../../model/column';
+import type { CdcRules } from '../../../model/flow-cdc';
 import type { FlowSpec } from '../../../model/flow-spec';
 import type { Json } from '../../../model/json';
 import type { FlowContext } from '../context';
@@ -11,6 +12,12 @@ export const STEP_BYTES = 256 * 1024 * 1024;
 export interface Rows {
   columns: Column[];
   batches: AsyncIterable<Batch>;
+}
+
+/** Keys that a table's change capture has deleted, with the sequence of each delete. The other columns are NULL. */
+export interface Deletes extends Rows {
+  /** That table's rules. */
+  rules: CdcRules;
 }
 
 /** What one input has had since its position. */
@@ -27,6 +34,7 @@ export interface Feed extends Rows {
   restates?: boolean;
   /** Of a whole read that restates, the rows that are really new, where they can be told apart. */
   news?: AsyncIterable<Batch>;
+  deletes?: Deletes;
   /** The column that holds what did not fit the others. */
   rescuedColumn?: string;
   /** Some types are a guess. If anything is rescued, the feed must be opened again without guessing. */

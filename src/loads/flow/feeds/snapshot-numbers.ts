@@ -1,9 +1,8 @@
 // Which snapshot file a version of a bronze table holds. Each commit of such a flow takes one file, but the table has
 // other versions too: its creation and its compactions. Only the latest checkpoint is sure to be kept, so they are counted.
-import { readCheckpoint } from '../../../connectors/lake/checkpoints';
 import type { DeltaTable } from '../../../delta/table';
-import { type FlowTable, tableId } from '../../../model/flow';
-import { stateOf } from '../state';
+import type { FlowTable } from '../../../model/flow';
+import { stateOfTable } from '../state';
 import { type TableVersion, versionOf } from './delta-files';
 import type { FilesPosition } from './files';
 
@@ -12,8 +11,7 @@ export type SnapshotPosition = TableVersion & { snapshot?: number };
 
 /** The latest version with its file's number; undefined if the table is not loaded from snapshot files. */
 export async function snapshotFilesIn(latest: DeltaTable, bronze: FlowTable): Promise<SnapshotPosition | undefined> {
-  const writer = tableId(bronze);
-  const source = stateOf(await readCheckpoint(latest, writer), writer)?.positions[''];
+  const source = (await stateOfTable(bronze, latest))?.positions[''];
   if (source?.format !== 'files snapshot') return undefined;
   return { ...versionOf(latest), snapshot: (source.at as unknown as FilesPosition).count };
 }
