@@ -4,6 +4,9 @@
  */
 export const CONSTRUCTS = {
   tsql: [
+    ['a variable set with a qualified column', 'UPDATE x SET @v = x.run = @v + x.a FROM t x', 't.run < t.a'],
+    ['a type of three words', 'CREATE VIEW v AS SELECT CAST(a AS national character varying(5)) a FROM t', 'v.a < t.a'],
+    ['rows from a procedure', 'INSERT t (a) EXEC dbo.p 1 INSERT t (b) SELECT c FROM u', 't.b < u.c', 'DYNAMIC_SQL'],
     [
       'four-part and elided names',
       'CREATE VIEW v AS SELECT t.a, db..u.b, d.s.t.c FROM srv.d.s.t, db..u',
@@ -140,7 +143,7 @@ export const CONSTRUCTS = {
       'dynamic SQL',
       "EXEC (@sql)\nEXEC sys.sp_executesql N'INSERT t (a) SELECT b FROM u' INSERT t EXEC p",
       '',
-      'DYNAMIC_SQL DYNAMIC_SQL SYNTAX',
+      'DYNAMIC_SQL DYNAMIC_SQL DYNAMIC_SQL',
     ],
     [
       'a broken statement among good ones',
@@ -186,6 +189,30 @@ export const CONSTRUCTS = {
     ['OPENQUERY', "CREATE VIEW v AS SELECT a FROM OPENQUERY(far, 'x')", '', 'DYNAMIC_SQL'],
   ],
   spark: [
+    [
+      'the change feed of a table',
+      "CREATE VIEW v AS SELECT * FROM table_changes('B.t', 2); CREATE TABLE b.t (a INT)",
+      'v.a < b.t.a',
+    ],
+    ['a function that nothing defines', 'CREATE VIEW v AS SELECT a FROM sales_of(2026)', 'v.a < sales_of.a'],
+    ['a table that a parameter names', 'CREATE VIEW v AS SELECT a FROM IDENTIFIER(:name)', '', 'DYNAMIC_SQL'],
+    ['generators of constants', "CREATE VIEW v AS SELECT id, a FROM range(3), inline(array(named_struct('a', 1)))", ''],
+    [
+      'variables, which a known column hides',
+      `DECLARE VARIABLE cutoff DATE; DECLARE OR REPLACE lo, hi INT; CREATE TABLE u (lo INT);
+       CREATE VIEW v AS SELECT datediff(cutoff, d) + hi AS n, t.cutoff FROM t; CREATE VIEW w AS SELECT lo FROM u`,
+      'v.n < t.d; v.cutoff < t.cutoff; w.lo < u.lo',
+    ],
+    [
+      'an alias with the name of a column that is read before it',
+      'CREATE VIEW v AS SELECT a AS old, b AS a, a + 1 AS next FROM t',
+      'v.old < t.a; v.a < t.b; v.next < t.a',
+    ],
+    [
+      'a stream with a watermark',
+      'CREATE STREAMING TABLE v AS SELECT s.a FROM STREAM b.t WATERMARK ts DELAY OF INTERVAL 10 SECONDS AS s',
+      'v.a < b.t.a',
+    ],
     [
       'the fields of an array of structs',
       `CREATE TABLE t (xs ARRAY<STRUCT<p: INT, q: STRUCT<z: INT>>>); CREATE VIEW v AS SELECT inline(xs) FROM t;
@@ -344,6 +371,23 @@ export const CONSTRUCTS = {
     ],
   ],
   duckdb: [
+    ['a table named by text', "CREATE VIEW v AS SELECT a FROM query_table('b.t')", 'v.a < b.t.a'],
+    [
+      "another database's query",
+      "CREATE VIEW v AS SELECT a FROM postgres_query('pg', 'SELECT 1 a')",
+      '',
+      'DYNAMIC_SQL',
+    ],
+    [
+      "another database's tables, without its address",
+      "CREATE VIEW v AS SELECT p.a, s.b FROM postgres_scan('host=h password=x', 'public', 't') p, sqlite_scan('x.db', 'u') s",
+      'v.a < public.t.a; v.b < u.b',
+    ],
+    [
+      'a literal with its zone',
+      "CREATE VIEW v AS SELECT a - TIMESTAMP WITH TIME ZONE '2026-01-01' AS a FROM t",
+      'v.a < t.a',
+    ],
     [
       'a name that repeats',
       'CREATE TABLE v AS SELECT t.k, u.k, coalesce(t.j -> u.p) x FROM t, u',

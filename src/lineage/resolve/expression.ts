@@ -1,8 +1,8 @@
 import { words } from '../../sql/parse/keywords';
-import type { Call, Expression } from '../../sql/parse/syntax';
+import { type Call, type Expression, textOf } from '../../sql/parse/syntax';
 import { resolveQuery } from './query';
 import { findNearest, findSource, resolveColumn, type Scope, valueOfAll } from './scope';
-import { expandColumns, expandStar, textOf } from './star';
+import { expandColumns, expandStar } from './star';
 import { fieldsInSchema, withFields } from './struct';
 import { doubt, merge, through, type Value } from './value';
 
@@ -22,6 +22,7 @@ export function resolveExpression(scope: Scope, expression: Expression): Value {
     case 'constant':
       return [];
     case 'column':
+      if (expression.mayBeVariable) return findNearest(scope, expression.path.join('.'), true) ?? [];
       return resolveColumn(scope, expression.path);
     case 'call':
       return resolveCall(scope, expression);

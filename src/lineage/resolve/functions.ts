@@ -1,9 +1,8 @@
 import type { Dialect } from '../../model/lineage-words';
-import type { Call } from '../../sql/parse/syntax';
+import { type Call, textOf } from '../../sql/parse/syntax';
 import { resolveAll, resolveReceiver } from './expression';
 import type { Scope } from './scope';
 import { type Shape, tableRest, unknownColumns } from './shape';
-import { textOf } from './star';
 import { fieldsOf, withFields } from './struct';
 import { merge, origin, through, type Value } from './value';
 
@@ -76,7 +75,7 @@ export function resolveStoredRows(scope: Scope, call: Call): Shape | undefined {
   const path = [...call.qualifier, call.name];
   if (scope.tables.isDefined(path)) return scope.tables.shapeOf(path);
   if (call.qualifier.length === 0 && FILE_READER.test(call.name)) return filesOf(call);
-  const isBuiltIn = call.qualifier.length === 0 && (scope.dialect !== 'tsql' || builtInColumns('tsql', call));
+  const isBuiltIn = builtInColumns(scope.dialect, call) !== undefined || SPARK_GENERATOR.test(path.join('.'));
   const isMethod = call.name === 'nodes';
   return isBuiltIn || isMethod || resolveAll(scope, call.args).length > 0 ? undefined : [tableRest(path.join('.'))];
 }

@@ -86,11 +86,14 @@ function resolveSelect(outer: Scope, { from, items, windows, timeWindow, conditi
   const scope = { ...within(outer, from ? resolveRelation(outer, from) : NO_ROWS), windows, aliases };
   if (timeWindow) aliases.push({ name: timeWindow.name, value: resolveExpression(scope, timeWindow) });
   const shape: Shape[number][] = [];
+  const read = new Set<string>();
   for (const item of items) {
     const slots = resolveItem(scope, item);
     if (shape.length + slots.length > MAX_COLUMNS) throw new TooManyColumns();
     shape.push(...slots);
-    if (scope.dialect !== 'tsql' && item.aliases.length > 0) aliases.push(...reusable(scope, item, slots));
+    if (scope.dialect === 'tsql') continue;
+    for (const name of namesIn(item.expression)) read.add(name);
+    if (item.aliases.length > 0) aliases.push(...reusable(scope, read, slots));
   }
   scope.onCondition?.(resolveAll(scope, conditions));
   return shape;
@@ -98,13 +101,13 @@ function resolveSelect(outer: Scope, { from, items, windows, timeWindow, conditi
 
 /**
  * The aliases that later items can name. A table's own column of the same name comes first, so where the table's
- * columns are not known the name could be either, unless the alias itself reads it, as in `trim(a) AS a`.
+ * columns are not known the name could be either, unless the list has already `read` it, as in `trim(a) AS a`.
  */
-function reusable(scope: Scope, { expression }: Item, slots: Shape): Field[] {
+function reusable(scope: Scope, read: ReadonlySet<string>, slots: Shape): Field[] {
   return slots.filter(isField).flatMap((field): Field[] => {
     const { name = '' } = field;
     if (!findUnknown(scope.shape, name)) return [field];
-    if (namesIn(expression).includes(name)) return [];
+    if (read.has(name)) return [];
     const message = `"${name}" may be the earlier alias or a table's column. Add the table's CREATE TABLE to the scan.`;
     return [{ name, value: doubt('AMBIGUOUS_COLUMN', message) }];
   });

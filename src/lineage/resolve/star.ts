@@ -1,5 +1,5 @@
 import { escapeRegExp } from '../../model/text';
-import { type Call, childrenOf, type Expression, type Path, type Star } from '../../sql/parse/syntax';
+import { type Call, childrenOf, type Expression, type Path, type Star, textOf } from '../../sql/parse/syntax';
 import { resolveExpression } from './expression';
 import { findSource, resolveColumn, type Scope } from './scope';
 import { type Field, find, isField, isRest, missing, restWithout, type Shape, unknownColumns, without } from './shape';
@@ -71,9 +71,6 @@ export function expandColumns(scope: Scope, call: Call): Shape {
 }
 
 const unknownChoice = (): Value => unknownColumns('COLUMNS(...)');
-
-export const textOf = (expression: Expression | undefined): string | undefined =>
-  expression?.kind === 'constant' && expression.isText ? expression.value : undefined;
 
 export function patternOf(call: Call): RegExp | undefined {
   const text = textOf(call.args[0]);

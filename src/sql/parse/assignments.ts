@@ -23,7 +23,9 @@ export function readAssignment(c: Cursor): Assignment[] {
   if (c.peek().kind === 'variable') {
     // `@v = column = value` sets both, and `@v = value` sets no column.
     c.at += 2;
-    if (c.isName() && c.peek(1).key === '=') return readAssignment(c);
+    let ahead = 0;
+    while (c.isName(ahead) && c.peek(ahead + 1).key === '.') ahead += 2;
+    if (c.isName(ahead) && c.peek(ahead + 1).key === '=') return readAssignment(c);
     readExpression(c);
     return [];
   }

@@ -10,6 +10,7 @@ export class SqlSyntaxError extends Error {
   constructor(
     message: string,
     readonly line: number,
+    readonly code: 'SYNTAX' | 'DYNAMIC_SQL' = 'SYNTAX',
   ) {
     super(message);
   }
@@ -24,6 +25,8 @@ export class Cursor {
   found: Statement[] = [];
   /** Inside a trigger, the table that `inserted` and `deleted` stand for. */
   triggerTable?: Path;
+  /** The variables that a Spark script has declared so far. */
+  readonly variables = new Set<string>();
   readonly keywords: Keywords;
   private readonly tokens: Token[];
   private depth = 0;

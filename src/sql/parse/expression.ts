@@ -110,10 +110,15 @@ function readNamed(c: Cursor): Expression {
   if (c.take('.')) return readStar(c, path);
   if (c.is('(')) return readCall(c, path);
   const isValue = path.length === 1 && (c.keywords.constants.has(key) || WHOLE_PLACEHOLDER.test(key));
-  return isValue ? constant(key) : { kind: 'column', path };
+  if (isValue) return constant(key);
+  return { kind: 'column', path, mayBeVariable: path.length === 1 && c.variables.has(key) };
 }
 
 function readTypedValue(c: Cursor): Expression | undefined {
+  if (c.isAny('time', 'timestamp') && c.peek(2).key === 'time' && c.peek(3).key === 'zone' && c.peek(1).key !== 'at') {
+    skipType(c);
+    return constant(c.next().value);
+  }
   if (LITERAL_TYPES.has(c.peek().key) && c.peek(1).kind === 'string') {
     c.next();
     return constant(c.next().value);

@@ -5,16 +5,24 @@ import { words } from './keywords';
 import { readPivotClause } from './pivot';
 import { readQuery, readValues, startsQuery } from './query';
 import { readAlias, readPrefixAlias } from './select-list';
-import { aliased, type Join, type Path, type Relation } from './syntax';
+import { aliased, type Call, type Join, type Path, type Relation, selectAll, textOf } from './syntax';
 import { readChangedRows } from './writes';
 
 const JOIN_WORDS = words(`natural inner left right full outer cross semi anti asof positional loop hash merge remote
   reduce replicate redistribute`);
 const TABLE_HINTS = words(`nolock readuncommitted readcommitted readpast repeatableread serializable holdlock updlock
   rowlock paglock tablock tablockx xlock noexpand nowait snapshot`);
-const OUTSIDE_ROWS = words(
-  'openquery openrowset opendatasource openxml changetable predict containstable freetexttable',
-);
+const OUTSIDE_ROWS = words(`openquery openrowset opendatasource openxml changetable predict containstable freetexttable
+  identifier query postgres_query mysql_query sqlite_query remote_query`);
+/** Functions that read a table, each with the arguments that name it. An address may hold a password, and is left out. */
+const TABLE_READERS = new Map([
+  ['table_changes', [0]],
+  ['query_table', [0]],
+  ['sqlite_scan', [1]],
+  ['postgres_scan', [1, 2]],
+  ['mysql_scan', [1, 2]],
+]);
+const CHANGE_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
 
 /** A table's name, a table variable, or DuckDB's path of a file. */
 export function readTableName(c: Cursor): Path {
@@ -25,7 +33,7 @@ export function readTableName(c: Cursor): Path {
   let path: Path;
   if (isNamedByText) {
     c.next();
-    path = c.inBrackets(() => c.next().value.toLowerCase().replaceAll('`', '').split('.'));
+    path = c.inBrackets(() => pathInText(c.next().value));
   } else {
     path = isOneToken ? [c.next().value.toLowerCase()] : c.path();
   }
@@ -130,8 +138,26 @@ function readBracketed(c: Cursor): Relation {
 function readFunction(c: Cursor, path: Path): Relation {
   const call = readPlainCall(c, path);
   c.take('with', 'ordinality');
+  const naming = c.isTsql ? undefined : TABLE_READERS.get(path.join('.'));
+  if (naming) return tableReadBy(c, call, naming);
   return { kind: 'function', call, columns: call.name === 'openjson' ? readWithColumns(c) : undefined };
 }
+
+function tableReadBy(c: Cursor, { name, args }: Call, naming: number[]): Relation {
+  const parts = naming.map((at) => textOf(args[at]));
+  if (parts.includes(undefined)) return { kind: 'opaque', what: name.toUpperCase() };
+  const table: Relation = { kind: 'table', path: pathInText(parts.join('.')) };
+  c.tables.push(table.path);
+  if (name !== 'table_changes') return table;
+  const { line } = c.peek(-1);
+  const query = selectAll(table, line);
+  for (const text of CHANGE_COLUMNS) {
+    query.items.push({ expression: { kind: 'constant', value: text }, aliases: [text], text, line });
+  }
+  return { kind: 'derived', query };
+}
+
+const pathInText = (text: string): Path => text.toLowerCase().replace(/[`"]/g, '').split('.');
 
 function readOutsideRows(c: Cursor, path: Path): Relation {
   const file = c.is('(', 'bulk') && c.peek(2).kind === 'string' ? c.peek(2).value.toLowerCase() : undefined;
@@ -163,8 +189,15 @@ export function skipTableOptions(c: Cursor): void {
     else if (c.take('tablesample')) skipSample(c);
     else if (c.isTsql && c.take('for', 'system_time')) skipPeriod(c);
     else if (c.dialect === 'spark' && /^@v?\d+$/.test(c.peek().value)) c.next();
+    else if (c.dialect === 'spark' && c.peek(2).key === 'delay' && c.take('watermark')) skipDelay(c);
     else if (!takeTimeTravel(c)) return;
   }
+}
+
+function skipDelay(c: Cursor): void {
+  c.name();
+  c.expect('delay', 'of');
+  readOperand(c);
 }
 
 function takeTimeTravel(c: Cursor): boolean {

@@ -44,7 +44,7 @@ export function parseScript(sql: string, dialect: Dialect, firstLine = 1): Scrip
       for (const statement of c.found) script.statements.push({ statement, tables });
     } catch (error) {
       if (!(error instanceof SqlSyntaxError)) throw error;
-      script.problems.push({ code: 'SYNTAX', message: error.message, line: error.line });
+      script.problems.push({ code: error.code, message: error.message, line: error.line });
       skipBroken(c, start);
     }
   }
@@ -75,6 +75,8 @@ function readStatement(c: Cursor): void {
   ) {
     c.next();
     readTableVariable(c);
+  } else if (c.dialect === 'spark' && c.take('declare')) {
+    readVariables(c);
   } else if (startsWrite(c) || c.isAny('select', 'with', '(', 'from', 'values', 'table', 'pivot', 'unpivot')) {
     readDataStatement(c);
     expectEnd(c);
@@ -89,6 +91,13 @@ function readStatement(c: Cursor): void {
   } else {
     c.fail('a statement');
   }
+}
+
+function readVariables(c: Cursor): void {
+  c.take('or', 'replace');
+  c.takeAny('variable', 'var');
+  for (const path of c.list(() => c.path())) c.variables.add(path.at(-1) ?? '');
+  c.skipUntil(() => startsLineage(c));
 }
 
 /** The first statement of a T-SQL batch may leave out EXECUTE. */

@@ -10,7 +10,8 @@ export type Path = readonly string[];
 export type Influence = 'conditional' | 'window';
 
 export type Expression =
-  | { kind: 'column'; path: Path }
+  /** Spark's variables are spelt like columns, and a column of the same name comes first. */
+  | { kind: 'column'; path: Path; mayBeVariable?: boolean }
   /** A literal, a variable or a keyword. */
   | { kind: 'constant'; value: string; isText?: boolean }
   | Call
@@ -184,6 +185,9 @@ export function childrenOf(expression: Expression): Expression[] {
   if ('of' in expression) return [expression.of];
   return 'parts' in expression ? expression.parts : [];
 }
+
+export const textOf = (expression: Expression | undefined): string | undefined =>
+  expression?.kind === 'constant' && expression.isText ? expression.value : undefined;
 
 /** The names of the columns that an expression mentions. */
 export function namesIn(expression: Expression): string[] {

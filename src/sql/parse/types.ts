@@ -3,6 +3,7 @@ import { TIME_UNIT } from './keywords';
 
 /** Passes over a data type, however it nests. */
 export function skipType(c: Cursor): void {
+  c.take('national');
   const [name] = c.path();
   c.takeAny('precision', 'varying');
   if (name === 'interval') skipTimeUnits(c);

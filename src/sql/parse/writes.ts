@@ -65,7 +65,8 @@ export class WriteReader {
     if (c.take('replace', 'using')) c.names();
     const output = this.output();
     if (c.isAny('exec', 'execute')) {
-      throw new SqlSyntaxError('The columns that INSERT ... EXECUTE receives cannot be known.', c.peek().line);
+      const message = 'The columns that INSERT ... EXECUTE receives cannot be known.';
+      throw new SqlSyntaxError(message, c.next().line, 'DYNAMIC_SQL');
     }
     if (!c.take('default', 'values')) {
       const query = readQuery(c);
