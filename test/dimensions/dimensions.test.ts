@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { nativeSql, standardSql } from '../../src/loads/dimension/user-sql';
+import { withinColumn } from '../../src/loads/dimension/values';
 import { parseDeclaredType } from '../../src/model/dimension-types';
+import { newWorkspace } from '../support/places';
 import { conformance } from './conformance';
 import { library } from './library';
 import { inProjects } from './projects';
@@ -14,6 +16,15 @@ describe('on Delta', () => conformance(() => delta, { propertyRuns: 2 }));
 describe('the rules', () => rules(sqlite));
 describe('the library', () => library(sqlite));
 describe('in a project', inProjects);
+
+test("SQL Server's tinyint takes 0 to 255, so that the load can name the line of any other value", async () => {
+  const column = { name: 'n', type: 'SMALLINT', nullable: true, native: { dialect: 'sqlserver', type: 'TINYINT' } };
+  const work = await newWorkspace();
+  const rows = await work.rows(
+    `SELECT ${withinColumn('n', column)} AS n FROM (VALUES (-1), (0), (255), (256)) AS t(n)`,
+  );
+  expect(rows.map(({ n }) => n)).toEqual([null, 0, 255, null]);
+});
 
 describe('SQL in metadata', () => {
   const textOf = (...parts) => fc.array(fc.constantFrom(...parts), { maxLength: 10 }).map((all) => all.join(''));

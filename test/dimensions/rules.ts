@@ -67,6 +67,11 @@ export function rules(target) {
       expect(await site.refusal(file, typed({ type: 'DATE', parse_format: '%m/%d/%Y' }))).toContain('"25/06/2022"');
     });
 
+    test('a date that does not fit gets advice that is not already taken', async () => {
+      const dated = dimension(typed({ type: 'DATE', dayfirst: true }));
+      expect(await dated.refusal('Code,Name\nA,05/06/22\n')).toMatch(/cut off. Set parse_format, or spell it/);
+    });
+
     test('an empty cell is a null integer, and a null in a required column names the column', async () => {
       const site = dimension(typed({ type: 'INT' }));
       await site.load('Code,Name\nA,\nB,3.0\n');

@@ -100,7 +100,7 @@ function whyMisfit(field: Field): string {
   if (!isTimeType(type)) return `${misfit} Correct it, or give the column another type.`;
   const spelling = spec.parse_format
     ? `Spell it as ${spec.parse_format}, or`
-    : 'Set parse_format or dayfirst, or spell it';
+    : `Set parse_format${spec.dayfirst ? '' : ' or dayfirst'}, or spell it`;
   return `${misfit} Day and month are never guessed, and no time is cut off. ${spelling} as ISO 8601.`;
 }
 

@@ -82,6 +82,7 @@ export function withinColumn(value: string, { type, maxLength, native }: Column)
     if (own.includes('text') || (decimalOf(type)?.precision ?? 0) <= REAL_DIGITS) return value;
     return onlyIf(`length(trim(replace(${asText(value)}, '.', ''), '-0')) <= ${REAL_DIGITS}`, value);
   }
+  if (own === 'tinyint') return onlyIf(`${value} BETWEEN 0 AND 255`, value);
   if (!type.startsWith('TIME')) return value;
   if (own === 'smalldatetime') return onlyIf(`microsecond(${value}) = 0`, value);
   // T-SQL's datetime counts in 300ths of a second.
