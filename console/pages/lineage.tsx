@@ -135,9 +135,13 @@ function Databases({ only }: { only?: string }) {
             )}
             . {problems > 0 && <a href={href(['lineage'], { problems: 1 })}>{plural(problems, 'problem')}</a>}
           </p>
-          {databases.length === 0 && (
+          {!databases.some(({ name }) => name === (only ?? name)) && (
             <Card>
-              <Empty>There is no lineage yet. Add a load, or an object that scans your SQL.</Empty>
+              <Empty>
+                {only === undefined
+                  ? 'There is no lineage yet. Add a load, or an object that scans your SQL.'
+                  : `The lineage has no database "${only}".`}
+              </Empty>
             </Card>
           )}
           {databases

@@ -53,7 +53,7 @@ export function ObjectPage({ id }: { id: string }) {
           </Card>
           <History id={id} />
           <div class="columns">
-            {!object.error && <Target id={id} />}
+            {!object.error && <Target id={id} canReset={object.kind !== 'dimension'} />}
             <Card title="Definition">
               <pre tabIndex={0}>{JSON.stringify(object.definition, null, 2)}</pre>
             </Card>
@@ -93,7 +93,7 @@ function History({ id }: { id: string }) {
   );
 }
 
-function Target({ id }: { id: string }) {
+function Target({ id, canReset }: { id: string; canReset: boolean }) {
   const target = useApi<CheckpointView>(['objects', id, 'watermark']);
   const confirm = (
     <>
@@ -112,7 +112,7 @@ function Target({ id }: { id: string }) {
           <>
             <div class="toolbar">
               <Facts facts={{ Checkpoint: watermark === null ? 'none' : <span class="mono">{watermark}</span> }} />
-              {watermark !== null && <Action label="Reset watermark" confirm={confirm} run={reset} />}
+              {canReset && watermark !== null && <Action label="Reset watermark" confirm={confirm} run={reset} />}
             </div>
             {columns ? (
               <Table titles={['Column', 'Type']}>

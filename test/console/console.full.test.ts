@@ -1,3 +1,4 @@
+import { SITE } from '../dimensions/support';
 import { SHOP, startProject } from '../support/project';
 import { describeWith } from '../support/tools';
 import { chromiumPath, launchBrowser } from './browser';
@@ -17,6 +18,7 @@ describeWith('Chromium', chromiumPath)('the console', () => {
 
   beforeAll(async () => {
     const sliced = { pipeline: 'sales', source: { table: 'shifts' }, load: { mode: 'window', column: 'at' } };
+    const dimension = { ...SITE, target_table: 'dim_order' };
     project = await startProject({
       ...SHOP,
       pipelines: { sales: { start: '2026-04-01', end: '2026-04-02' } },
@@ -30,6 +32,7 @@ describeWith('Chromium', chromiumPath)('the console', () => {
         { id: 'shifts', ...sliced, slices: { frequency: 'hour', interval: 6 } },
         { id: 'days', ...sliced, slices: { frequency: 'day' }, dependsOn: ['shifts'] },
         { id: 'lineage', lineage: { path: 'sql', dialect: 'duckdb' }, dependsOn: ['orders'] },
+        { id: 'dim_order', source: { query: 'SELECT id AS Code, 1 AS Name FROM orders' }, dimension },
       ],
     });
     project.sql(`CREATE TABLE orders (id INTEGER PRIMARY KEY, amount INTEGER); INSERT INTO orders VALUES (1, 5), (2, 'five');
@@ -53,6 +56,17 @@ describeWith('Chromium', chromiumPath)('the console', () => {
   });
   afterEach(() => expect(complaints).toEqual([]));
   afterAll(() => browser?.close());
+
+  it("keeps an error and the sections readable on a phone's screen", async () => {
+    const wide = page.viewportSize();
+    await page.setViewportSize({ width: 390, height: 800 });
+    await open('');
+    const error = await page.getByRole('cell', { name: /has no table/ }).boundingBox();
+    const sections = await page.getByRole('navigation', { name: 'Sections' }).boundingBox();
+    await page.setViewportSize(wide);
+    expect(error.width).toBeGreaterThan(150);
+    expect(sections.width).toBeGreaterThan(300);
+  });
 
   it('goes from a failed object to its rerun, and shows its error as text', async () => {
     await open('');
@@ -78,6 +92,12 @@ describeWith('Chromium', chromiumPath)('the console', () => {
     await page.getByRole('heading', { name: 'orders disabled' }).waitFor();
     await follow('Changes');
     await see('Reset the watermark of "orders"');
+  });
+
+  it('offers no reset for a dimension, which has no watermark', async () => {
+    await open('objects/dim_order');
+    await see('last changed at');
+    expect(await page.getByRole('button', { name: 'Reset watermark' }).count()).toBe(0);
   });
 
   it('says what a slice waits for, backfills a range by keyboard, and pauses its pipeline', async () => {
@@ -118,6 +138,8 @@ describeWith('Chromium', chromiumPath)('the console', () => {
     await see('view');
     await follow('gold');
     await page.getByRole('link', { name: 'gold.gross' }).waitFor();
+    await open('lineage?database=gone');
+    await see('no database "gone"');
   });
 
   it.each(['a/b?c#d', '..'])('opens and disables the object %s, whose id a path cannot carry', async (id) => {
