@@ -34,6 +34,18 @@ describe("a user's SQL", () => {
     expect(() => embed('a > @WindowStart', sqliteDialect)).toThrow('`slices`');
   });
 
+  test('is refused with a parameter that the database would read as NULL', () => {
+    const windowed = (text, dialect) => () => userSql(text, 'source.query', dialect, { WindowStart: '2026-01-01' });
+    for (const marker of [':WindowStart', '$WindowStart', '@WindowStrat'])
+      expect(windowed(`a > ${marker}`, sqliteDialect)).toThrow(
+        `${marker}, which has no value. Did you mean "@WindowStart"?`,
+      );
+    expect(windowed('a > ?', sqliteDialect)).toThrow('?, which has no value');
+    expect(windowed('a > @WindowStrat', mysqlDialect)).toThrow('has no value');
+    expect(windowed("a$b > '$.c:?' AND [d?] > @windowstart", sqliteDialect)).not.toThrow();
+    expect(windowed('SELECT @N := @n + 1, @@version FROM t, (SELECT @n := 0) i', mysqlDialect)).not.toThrow();
+  });
+
   test.each([
     ['t."a b" >= @X AND (c<@X)', '{t."a b" >=} AND ({c <})'],
     ['a + b >= @X OR f(a) = @X OR a <> @X OR a > @X || 1', 'a + b >= ? OR f(a) = ? OR a <> ? OR a > ? || 1'],

@@ -25,6 +25,8 @@ export interface Lexis {
   dollarQuotes?: boolean;
   hashComments?: boolean;
   nestedComments?: boolean;
+  /** What starts a parameter or variable that reads as NULL when it has no value. */
+  nullMarkers?: string;
 }
 
 /**

@@ -1,4 +1,5 @@
 import { configError } from '../../model/failure';
+import { didYouMean } from '../../model/nearest';
 import type { Comparison, Dialect } from './dialect';
 import { isCode, type Token, tokenize } from './lexer';
 import { joinSql, type Sql } from './sql';
@@ -30,7 +31,6 @@ export function userSql(
     if (marker.kind !== 'marker') continue;
     const value = values.get(marker.text.toLowerCase());
     if (value === undefined && /^@(window|slice)(start|end)$/i.test(marker.text)) {
-      // SQLite and MySQL would read it as NULL, and quietly give no rows.
       throw configError(
         'INVALID',
         `${setting} uses ${marker.text}, which has a value only in an object with \`slices\`.`,
@@ -42,7 +42,26 @@ export function userSql(
     parts.push(text.slice(done, found && whole ? found.start : marker.start), whole ?? dialect.parameter(value));
     done = endOf(marker);
   }
+  refuseUnbound(code, setting, dialect, parameters);
   return joinSql([...parts, text.slice(done, endOf(code.at(-1)))], '');
+}
+
+/** SQLite and MySQL read a misspelt marker as NULL, and would quietly give no rows. */
+function refuseUnbound(code: Token[], setting: string, { lexis }: MarkerDialect, parameters: object): void {
+  const known = Object.keys(parameters).map((name) => `@${name}`);
+  const isAssigned = (_token: Token, at: number) => code[at + 1]?.text === ':' && code[at + 2]?.text === '=';
+  const valued = new Set(
+    [...known, ...code.filter(isAssigned).map(({ text }) => text)].map((name) => name.toLowerCase()),
+  );
+  for (const [at, token] of code.entries()) {
+    const { text } = token;
+    if (!lexis.nullMarkers?.includes(text.charAt(0)) || text.startsWith('@@') || valued.has(text.toLowerCase()))
+      continue;
+    const next = code[at + 1];
+    const name = next?.kind === 'word' && next.start === endOf(token) ? text + next.text : text;
+    const advice = didYouMean(`@${name.slice(1)}`, known) || ' Write the value itself.';
+    throw configError('INVALID', `${setting} uses the parameter ${name}, which has no value.${advice}`);
+  }
 }
 
 const endOf = (token: Token | undefined): number => (token ? token.start + token.text.length : 0);

@@ -74,7 +74,7 @@ function loses(column: Column, expression: string, target: TableColumn): { when:
 export const mysqlDialect: Dialect = {
   ...standard,
   name: MYSQL,
-  lexis: { backticks: true, backslashEscapes: true, hashComments: true },
+  lexis: { backticks: true, backslashEscapes: true, hashComments: true, nullMarkers: '@' },
 
   selectItem: plain,
   comparable: plain,

@@ -59,7 +59,7 @@ function parameter(value: string): Sql {
 export const sqliteDialect: Dialect = {
   ...standard,
   name: SQLITE,
-  lexis: { brackets: true, backticks: true },
+  lexis: { brackets: true, backticks: true, nullMarkers: '@:$?' },
 
   // The driver converts values itself, around the whole SELECT.
   selectItem: (_column, expression) => expression,
