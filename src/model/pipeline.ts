@@ -1,7 +1,8 @@
 import { Cron } from 'croner';
+import { DateTime } from 'luxon';
 import { z } from 'zod';
 import { anyCase } from './slices';
-import { Time, TimeZone } from './time';
+import { hasZone, isoTime, parseTime, TimeText, TimeZone } from './time';
 
 function isCron(pattern: string): boolean {
   try {
@@ -9,6 +10,16 @@ function isCron(pattern: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** The last instant whose text still compares rightly with others. */
+const LAST_INSTANT = Date.parse('9999-12-31T23:59:59.999Z');
+
+function instantIn(timeZone: string, text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
+  const written = DateTime.fromMillis(parseTime(text) ?? 0, { zone: 'utc' });
+  const instant = hasZone(text) ? written : written.setZone(timeZone, { keepLocalTime: true });
+  return instant.isValid ? isoTime(Math.min(instant.toMillis(), LAST_INSTANT)) : undefined;
 }
 
 export const PipelineSpec = z
@@ -19,14 +30,18 @@ export const PipelineSpec = z
       .refine(isCron, 'must be a cron expression that can come due, such as "0 2 * * *"')
       .optional()
       .describe('When the timer starts it: minute, hour, day, month and weekday.'),
-    timeZone: TimeZone.default('UTC').describe('The zone of `cron`, and of slices that name none.'),
-    start: Time.optional().describe('The start of the active period. Slices need one.'),
-    end: Time.optional().describe('The end of the active period.'),
+    timeZone: TimeZone.default('UTC').describe('The zone of `cron`, and of a `start`, `end` or slices that name none.'),
+    start: TimeText.optional().describe('The start of the active period. Slices need one.'),
+    end: TimeText.optional().describe('The end of the active period.'),
     mode: anyCase(['scheduled', 'oneTime'])
       .default('scheduled')
       .describe('scheduled, or oneTime: it runs once, with its whole period as one slice.'),
     catchUp: z.boolean().default(true).describe('With false, slices that are over when it becomes active are Skipped.'),
     paused: z.boolean().default(false).describe('A paused pipeline starts nothing.'),
+  })
+  .overwrite((pipeline) => {
+    const [start, end] = [pipeline.start, pipeline.end].map((text) => instantIn(pipeline.timeZone, text));
+    return { ...pipeline, ...(start && { start }), ...(end && { end }) };
   })
   .refine(({ start, end }) => !start || !end || start <= end, { path: ['end'], message: 'must not be before start' })
   .refine(({ mode, cron }) => mode !== 'oneTime' || !cron, {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Duration, durationMs } from './duration';
-import { parseTime, TimeZone } from './time';
+import { TimeText, TimeZone } from './time';
 
 /** The most slices in one listing. */
 export const MAX_LISTED_SLICES = 250_000;
@@ -29,11 +29,9 @@ const Validation = z.strictObject({
 export const SlicesSpec = z.strictObject({
   frequency: anyCase(['minute', 'hour', 'day', 'week', 'month']).describe('minute, hour, day, week or month.'),
   interval: z.int().min(1).max(10_000).default(1).describe('How many of those make a slice.'),
-  anchor: z
-    .string()
-    .refine((text) => parseTime(text) !== undefined, 'must be an ISO 8601 time, such as 2026-04-17T00:00:00Z')
-    .optional()
-    .describe('A time at which a slice starts; by default 0001-01-01. Parts finer than the frequency are ignored.'),
+  anchor: TimeText.optional().describe(
+    'A time at which a slice starts; by default 0001-01-01. Parts finer than the frequency are ignored.',
+  ),
   offset: Shift.optional().describe('Moves both ends of every slice.'),
   style: anyCase(['endOfInterval', 'startOfInterval'])
     .default('endOfInterval')

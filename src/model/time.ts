@@ -14,11 +14,15 @@ export function parseTime(text: string): number | undefined {
 
 export const isoTime = (ms: number = Date.now()): string => new Date(ms).toISOString();
 
-/** An instant, normalised to UTC with milliseconds so that instants compare as text. */
-export const Time = z
+export const hasZone = (text: string): boolean => ISO_TIME.exec(text.trim())?.[3] !== undefined;
+
+/** A time as it was written. */
+export const TimeText = z
   .string()
-  .refine((text) => parseTime(text) !== undefined, 'must be an ISO 8601 time, such as 2026-04-17T00:00:00Z')
-  .transform((text) => isoTime(parseTime(text)));
+  .refine((text) => parseTime(text) !== undefined, 'must be an ISO 8601 time, such as 2026-04-17T00:00:00Z');
+
+/** An instant, normalised to UTC with milliseconds so that instants compare as text. */
+export const Time = TimeText.transform((text) => isoTime(parseTime(text)));
 
 function isTimeZone(timeZone: string): boolean {
   try {

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { endsAt } from '../../src/loads/copy/ends';
 import { ObjectSpec } from '../../src/model/object';
+import { PipelineSpec } from '../../src/model/pipeline';
 import { SlicesSpec } from '../../src/model/slices';
 import { fillPath } from '../../src/plan/path-template';
 import { UTC } from '../../src/plan/slices/clock';
@@ -338,6 +339,17 @@ describe('periods', () => {
 
 describe('time zones', () => {
   const london = { timeZone: 'Europe/London' };
+
+  it("takes a period without offsets in its pipeline's zone", () => {
+    const period = { start: '2026-04-17', end: '2026-04-18 00:00', timeZone: 'America/New_York' };
+    expect(model({ o: { slices: day } }, period).windows('o')).toEqual(['2026-04-17T04:00 2026-04-18T04:00']);
+    expect(PipelineSpec.parse({ ...period, start: '2026-04-17T00:00Z', end: '9999-12-31 23:00' })).toMatchObject({
+      start: '2026-04-17T00:00:00.000Z',
+      end: '9999-12-31T23:59:59.999Z',
+    });
+    for (const field of ['start', 'timeZone'])
+      expect(PipelineSpec.safeParse({ ...period, [field]: 'soon' }).error.issues).toMatchObject([{ path: [field] }]);
+  });
   it('keeps days on local midnight, and hours an hour long', () => {
     const days = model(
       { h: { slices: hour }, d: { slices: day, dependsOn: ['h'] } },

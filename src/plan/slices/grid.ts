@@ -1,7 +1,7 @@
 import { durationMs } from '../../model/duration';
 import type { SliceRange } from '../../model/run';
 import type { SlicesSpec } from '../../model/slices';
-import { isoTime, parseTime } from '../../model/time';
+import { hasZone, isoTime, parseTime } from '../../model/time';
 import {
   addMonths,
   type Clock,
@@ -19,7 +19,6 @@ import type { Range } from './spans';
 
 export const UNIT_MS = { minute: MINUTE, hour: HOUR, day: DAY, week: 7 * DAY, month: 30.436875 * DAY };
 const DEFAULT_ANCHOR = '0001-01-01';
-const HAS_ZONE = /:\d\d(?:\.\d+)? ?(?:Z|[+-][\d:]+)$/i;
 /** A zone's offset in the year 1 is local mean time. Short slices line up with its modern one. */
 const MODERN_TIME = Date.UTC(2020, 0, 1);
 
@@ -36,7 +35,7 @@ export function gridOf(spec: SlicesSpec, timeZone: string): Grid {
   const { frequency, interval, exact, anchor = DEFAULT_ANCHOR } = spec;
   const clock = clockOf(timeZone);
   const written = parseTime(anchor) ?? 0;
-  const local = HAS_ZONE.test(anchor.trim()) ? clock.toLocal(written) : written;
+  const local = hasZone(anchor) ? clock.toLocal(written) : written;
   const offset = durationMs(spec.offset);
   const step = UNIT_MS[frequency] * interval;
 
