@@ -353,7 +353,7 @@ describe('time zones', () => {
   it('keeps days on local midnight, and hours an hour long', () => {
     const days = model(
       { h: { slices: hour }, d: { slices: day, dependsOn: ['h'] } },
-      { ...london, start: '2026-10-24T23:00', end: '2026-10-26' },
+      { ...london, start: '2026-10-25', end: '2026-10-26' },
     );
     expect([days.windows('d'), days.windows('h').length]).toEqual([['2026-10-24T23:00 2026-10-26'], 25]);
     expect(one({ ...day, ...london }, '2026-03-29', '2026-03-29T01:00').windows('o')).toEqual([
