@@ -51,6 +51,8 @@ describe('CSV as people save it', () => {
     ['name\nAnn Lee\n""\n', {}, ['name'], [['Ann Lee'], ['']]],
     ['a\n1\n\n2\n', { keepEmptyRows: true }, ['a'], [['1'], [null], ['2']]],
     ['a,b\n', {}, ['a', 'b'], []],
+    ['id;tags\n1;red,green,blue\n', {}, ['id', 'tags'], [['1', 'red,green,blue']]],
+    ['id\tjson\n1\t"[""a"", 2, 3]"\n', {}, ['id', 'json'], [['1', '["a", 2, 3]']]],
     ['1,2\n', { header: false }, ['column_1', 'column_2'], [['1', '2']]],
     ['x,y\na,b\n1,2\n', { skipLines: 1, columnNames: ['p', 'q'] }, ['p', 'q'], [['1', '2']]],
     ['a,b\n1,2\n\n(1 row)\n', { skipFooter: 1 }, ['a', 'b'], [['1', '2']]],

@@ -36,7 +36,7 @@ interface Reading {
   dialect: Dialect;
   /** The table's rows that are not empty, from its header on. */
   rows: SampleRow[];
-  /** The share of them that are as wide as the header; 0 for a single column. */
+  /** How many of them are as wide as the header; 0 for a single column. */
   fit: number;
 }
 
@@ -64,8 +64,8 @@ function bestReading(block: Buffer, isLast: boolean, { file, options }: FileInpu
 
   const [best = read(','), second] = (given === undefined ? DELIMITERS : [given])
     .map((delimiter) => read(delimiter))
-    .sort((a, b) => b.fit - a.fit || widthOf(b) - widthOf(a));
-  if (second && best.fit === 1 && second.fit === 1 && widthOf(best) === widthOf(second)) {
+    .sort(bestFirst);
+  if (second && best.fit > 0 && best.fit === best.rows.length && bestFirst(best, second) === 0) {
     const [a, b] = [best, second].map(({ dialect }) => JSON.stringify(dialect.delimiter));
     // A comma also stands in names and numbers, which a tab does not.
     if (second.dialect.delimiter === '\t') return second;
@@ -75,6 +75,10 @@ function bestReading(block: Buffer, isLast: boolean, { file, options }: FileInpu
 }
 
 const widthOf = ({ rows }: Reading) => rows[0]?.cells.length ?? 0;
+
+/** A few rows prove less than many: a wrong separator fits the one row that is left once the others pass for titles. */
+const scoreOf = ({ rows, fit }: Reading) => fit / (rows.length + 1);
+const bestFirst = (a: Reading, b: Reading) => scoreOf(b) - scoreOf(a) || widthOf(b) - widthOf(a);
 
 /** Whether a space follows every separator, as when `a, b, c` is typed. */
 function isPadded(rows: readonly SampleRow[]): boolean {
@@ -99,7 +103,7 @@ function readSample(block: Buffer, start: number, isLast: boolean, dialect: Dial
   const header = rows[0];
   if (!header || header.fault || header.cells.length < 2) return { dialect, rows, fit: 0 };
   const fitting = rows.filter((row) => !row.fault && row.cells.length === header.cells.length);
-  return { dialect, rows, fit: fitting.length / rows.length };
+  return { dialect, rows, fit: fitting.length };
 }
 
 /** The usual number of fields, leaving aside single cells at the top if a table of several rows follows them. */
