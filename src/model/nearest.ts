@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 
 /** The known name closest to a mistyped one, ignoring case. */
-export function nearest(name: string, known: Iterable<string>): string | undefined {
+function nearest(name: string, known: Iterable<string>): string | undefined {
   const typed = name.slice(0, 200).toLowerCase();
   let best: { name: string; distance: number } | undefined;
   for (const candidate of known) {
@@ -11,8 +11,20 @@ export function nearest(name: string, known: Iterable<string>): string | undefin
   return best?.name;
 }
 
-/** A sentence to end a message with, starting with a space; empty when nothing is known. */
+const asking = (name: string | undefined) => (name === undefined ? '' : ` Did you mean "${name}"?`);
+
+/** A sentence to end a message with, starting with a space; empty when no known name is like the typed one. */
 export function didYouMean(name: string, known: Iterable<string>): string {
-  const closest = nearest(name, known);
-  return closest === undefined ? '' : ` Did you mean "${closest}"?`;
+  const typed = name.slice(0, 200).toLowerCase();
+  const isAlike = (candidate: string) => {
+    const other = candidate.toLowerCase();
+    const isPart = Math.min(typed.length, other.length) > 2 && (other.includes(typed) || typed.includes(other));
+    return isPart || distance(typed, other) <= Math.max(2, Math.max(typed.length, other.length) / 2);
+  };
+  return asking(nearest(name, [...known].filter(isAlike)));
+}
+
+/** Says that a key is unknown, with the nearest of the few that are known, however far that is. */
+export function unknownKey(key: string, known: Iterable<string>): string {
+  return `unknown key "${key}".${asking(nearest(key, known))}`;
 }

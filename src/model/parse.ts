@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { configError } from './failure';
 import { isRecord } from './json';
-import { didYouMean } from './nearest';
+import { unknownKey } from './nearest';
 
 /** One thing wrong with a value, at a path of keys. */
 export interface Problem {
@@ -36,7 +36,7 @@ export function describeProblem({ path, message }: Problem): string {
 function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'unrecognized_keys') {
     const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape) : [];
-    return issue.keys.map((key) => `unknown key "${key}".${didYouMean(key, known)}`).join(' ');
+    return issue.keys.map((key) => unknownKey(key, known)).join(' ');
   }
   if (issue.code === 'invalid_type' && issue.input === undefined) return 'is required';
   if (issue.code === 'invalid_value') return `must be one of ${issue.values.map(String).join(', ')}`;

@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import type { z } from 'zod';
 import { isRecord } from '../../../model/json';
-import { didYouMean } from '../../../model/nearest';
+import { unknownKey } from '../../../model/nearest';
 import { check, describeProblem } from '../../../model/parse';
 import { invalid } from '../problems';
 
@@ -42,8 +42,7 @@ export function knownKeys(map: unknown, known: readonly string[], env: string, w
     const key = byLowerCase.get(name.trim().toLowerCase());
     if (key !== undefined && key in values) problems.push(`the key "${name}" is given twice.`);
     else if (key !== undefined) values[key] = value;
-    else if (!isOfOtherEnv(name.toLowerCase()))
-      problems.push(`unknown key "${name}".${didYouMean(name, spelt.keys())}`);
+    else if (!isOfOtherEnv(name.toLowerCase())) problems.push(unknownKey(name, spelt.keys()));
   }
   if (problems.length > 0) throw invalid(where + problems.join(' '));
   return values;
