@@ -86,7 +86,14 @@ function Concerns({ concerns, counts }: Overview) {
             <td>
               <Status is={concern.status} />
             </td>
-            <td class="message">{concern.message}</td>
+            <td class="message">
+              {concern.message}
+              {concern.cause && (
+                <div class="muted">
+                  Upstream, <ObjectLink id={concern.cause.object} /> failed: {concern.cause.message}
+                </div>
+              )}
+            </td>
             <td>
               <When at={concern.succeededAt} otherwise="never" />
             </td>

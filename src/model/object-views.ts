@@ -38,6 +38,10 @@ export const Concern = z.object({
   object: z.string(),
   status: z.enum(['failed', 'skipped', 'late']),
   message: z.string().describe('The root error, or what is overdue.'),
+  cause: z
+    .object({ object: z.string(), message: z.string() })
+    .optional()
+    .describe('For one that is late or skipped: the nearest failed object upstream, and its error.'),
   dueAt: z.string().optional().describe('Set when a scheduled load is overdue.'),
   succeededAt: z.string().optional(),
   runId: z.string().optional().describe('The run that it failed in.'),

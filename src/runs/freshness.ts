@@ -68,12 +68,30 @@ export async function concernsOf(services: Services, survey: Survey, now: number
       : { status: 'late', message: `It has not loaded since its pipeline came due at ${dueAt}.`, dueAt };
   }
 
-  return enabled
+  const concerns = enabled
     .flatMap((listed) => {
       const concern = concernOf(listed);
       return concern ? { object: listed.id, succeededAt: survey.latest.get(listed.id)?.succeededAt, ...concern } : [];
     })
     .sort((a, b) => ORDER.indexOf(a.status) - ORDER.indexOf(b.status));
+  return withCauses(concerns, enabled);
+}
+
+/** Passes each failure down to the late and skipped objects that it holds back. */
+function withCauses(concerns: Concern[], objects: readonly Listed[]): Concern[] {
+  const held = new Set(concerns.flatMap(({ object, status }) => (status === 'failed' ? [] : object)));
+  const readers = new Map<string, string[]>();
+  for (const { id, inputs } of objects.filter((listed) => held.has(listed.id)))
+    for (const input of inputs)
+      readers
+        .set(input, readers.get(input) ?? [])
+        .get(input)
+        ?.push(id);
+  const failed = concerns.filter(({ status }) => status === 'failed');
+  const causes = new Map(failed.map(({ object, message }) => [object, { object, message }]));
+  for (const [id, cause] of causes)
+    for (const reader of readers.get(id) ?? []) if (!causes.has(reader)) causes.set(reader, cause);
+  return concerns.map((one) => (held.has(one.object) ? { ...one, cause: causes.get(one.object) } : one));
 }
 
 /** Returns a function that gives the last time, up to `by`, at which a pipeline's cron came due. */

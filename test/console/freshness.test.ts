@@ -26,6 +26,7 @@ it('names failed and late objects, and tells the webhook of each once', async ()
     object('off', { enabled: false }),
     object('broken', { source: { table: 'missing' }, pipeline: 'manual' }),
     object('held', { dependsOn: ['broken'], pipeline: 'manual' }),
+    object('behind', { dependsOn: ['held'], pipeline: 'manual' }),
   ];
   const settings = { PENSTOCK_WEBHOOK_URL: `http://127.0.0.1:${hook.address().port}/secret-path` };
   const project = await startProject({ ...SHOP, pipelines: { default: { cron: '0 2 * * *' } }, objects }, settings);
@@ -38,8 +39,16 @@ it('names failed and late objects, and tells the webhook of each once', async ()
 
   const concernsAt = async (now) =>
     (await overview(project.services, now)).concerns.map(({ object, status }) => `${object} ${status}`);
-  expect(await concernsAt(Date.now())).toEqual(['broken failed', 'held skipped']);
-  expect(await concernsAt(Date.now() + 2 * DAY)).toEqual(['broken failed', 'nightly late', 'held skipped']);
+  expect(await concernsAt(Date.now())).toEqual(['broken failed', 'held skipped', 'behind skipped']);
+  expect(await concernsAt(Date.now() + 2 * DAY)).toEqual([
+    'broken failed',
+    'nightly late',
+    'held skipped',
+    'behind skipped',
+  ]);
+  const cause = { object: 'broken', message: expect.stringContaining('"missing"') };
+  const { concerns } = await overview(project.services, Date.now() + 2 * DAY);
+  expect(concerns.map((concern) => concern.cause)).toEqual([undefined, undefined, cause, cause]);
 
   const app = { ...project.services, log() {} };
   for (const days of [0, 2, 3]) await reportLateObjects(app, Date.now() + days * DAY);
