@@ -4,7 +4,7 @@ import type { Batch } from '../duck/batch';
 import type { Workspace } from '../duck/workspace';
 import { type Column, requireColumn } from '../model/column';
 import type { Condition } from '../model/condition';
-import { codeOf, PenstockError, permanentError, transientError } from '../model/failure';
+import { codeOf, messageOf, PenstockError, permanentError, transientError } from '../model/failure';
 import type { Store } from '../storage/store';
 import { type DataFile, decodePath, fileKey } from './actions';
 import { addedBy, type Change, fileActions, removedBy } from './change';
@@ -109,8 +109,18 @@ export class DeltaTable {
     return scanBatches(this, this.shape?.columns ?? [], files);
   }
 
-  download(uri: string, localFile: string): Promise<void> {
-    return this.store.download(pathInTable(uri, this.store.location), localFile);
+  /** A file may have been replaced and deleted since the table was opened, and then another attempt will do. */
+  async download(uri: string, localFile: string): Promise<void> {
+    try {
+      await this.store.download(pathInTable(uri, this.store.location), localFile);
+    } catch (error) {
+      if (codeOf(error) !== 'FILE_MISSING' || !(await this.log.read(this.version + 1))) throw error;
+      throw transientError(
+        'FILE_MISSING',
+        `${messageOf(error)} The table has changed since version ${this.version}.`,
+        error,
+      );
+    }
   }
 
   /** The shape that the table needs for rows of `columns`: created, or with columns added and widened. */

@@ -112,6 +112,16 @@ describe("another writer's table", () => {
   });
 });
 
+it('fails for now, not for good, on a file that a later commit let go', async () => {
+  const table = lake(newFolder());
+  await table.load('append', ids(0, 1));
+  const opened = await DeltaTable.open(table.store.within('t'), work);
+  await opened.store.remove(opened.files[0].path);
+  await expect(opened.scan()).rejects.toMatchObject({ kind: 'permanent', code: 'FILE_MISSING' });
+  await table.load('replace', ids(1, 2));
+  await expect(opened.scan()).rejects.toMatchObject({ kind: 'transient', code: 'FILE_MISSING' });
+});
+
 it('opens a long log without listing all of it', async () => {
   const table = lake(newFolder(), { properties: { 'delta.checkpointInterval': '395' } });
   await table.load('append', ids(0, 1));
