@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { median, timed, withFolder } from './support/measure.mjs';
 
-const ROUNDS = 3;
+const ROUNDS = 7;
 const CHANGES = 1000;
 const THIS_FILE = fileURLToPath(import.meta.url);
 

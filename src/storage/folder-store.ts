@@ -19,6 +19,8 @@ export function folderStore(root: string): Store {
  * what they do, and a small table's load is little else.
  */
 const SMALL_BYTES = 64 * 1024;
+/** Each read waits for another thread, and at the default 64 KB that is much of the time that a large file takes. */
+const READ_BYTES = 256 * 1024;
 /** A long listing lets other work run after this many files. */
 const LISTED_IN_ONE_GO = 500;
 
@@ -92,7 +94,8 @@ class FolderStore implements Store {
   stream(path: string, range?: ByteRange): Promise<Readable> {
     return promised(() => {
       const file = this.existing(path);
-      return fs.createReadStream(file, { fd: fs.openSync(file, 'r'), ...(range && { ...range, end: range.end - 1 }) });
+      const part = range && { ...range, end: range.end - 1 };
+      return fs.createReadStream(file, { fd: fs.openSync(file, 'r'), highWaterMark: READ_BYTES, ...part });
     });
   }
 
