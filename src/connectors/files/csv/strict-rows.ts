@@ -1,10 +1,13 @@
-import { MEGABYTE } from '../limits';
 import type { Layout } from './layout';
 
-/** Past this size a block holds a long row, which could exhaust the stack of a regular expression. */
-const MAX_BLOCK_BYTES = 2 * MEGABYTE;
+/**
+ * A block is matched through a window that moves on by steps. V8 makes strings of this size far more cheaply than
+ * longer ones, and a row that overruns it, which could exhaust the expression's stack, is left to the scanner.
+ */
+const WINDOW_BYTES = 64 * 1024;
+const STEP_BYTES = 56 * 1024;
 
-/** Gives the end of the row at `start`, line end included, or 0 for a row that needs a closer look. */
+/** Gives the end of the row at `start`, line end included, or 0 for a row that needs a closer look. Ask in order. */
 export type StrictRowEnd = (start: number) => number;
 
 /**
@@ -21,10 +24,11 @@ export function strictRows({ dialect, newline, names }: Layout): (block: Buffer)
     'y',
   );
   return (block) => {
-    const text = block.length > MAX_BLOCK_BYTES ? '' : block.toString('latin1');
+    let [from, text] = [-STEP_BYTES, ''];
     return (start) => {
-      row.lastIndex = start;
-      return row.test(text) ? row.lastIndex : 0;
+      if (start - from >= STEP_BYTES) [from, text] = [start, block.toString('latin1', start, start + WINDOW_BYTES)];
+      row.lastIndex = start - from;
+      return row.test(text) ? from + row.lastIndex : 0;
     };
   };
 }
