@@ -11,6 +11,7 @@ export type Parameter = string | number | bigint | boolean | null;
 
 /** Loads download side by side, but only two statements run at once: that is what bounds DuckDB's memory. */
 const gate = pLimit(2);
+const INTERRUPT_EVERY_MS = 10;
 
 /** One load's DuckDB connection, temporary tables and scratch files. Nothing is opened until it is used. */
 export class Workspace {
@@ -83,8 +84,10 @@ export class Workspace {
       const connection = await (this.connection ??= connect());
       return gate(async () => {
         this.signal.throwIfAborted();
+        // DuckDB forgets an interrupt that comes before the statement has started on its thread, so it is repeated.
+        let interrupting: NodeJS.Timeout | undefined;
         const interrupt = () => {
-          connection.interrupt();
+          interrupting = setInterval(() => connection.interrupt(), INTERRUPT_EVERY_MS);
         };
         this.signal.addEventListener('abort', interrupt);
         try {
@@ -93,6 +96,7 @@ export class Workspace {
           this.signal.throwIfAborted();
           throw classify(error);
         } finally {
+          clearInterval(interrupting);
           this.signal.removeEventListener('abort', interrupt);
         }
       });

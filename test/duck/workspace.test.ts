@@ -66,3 +66,17 @@ it('stops a running statement when its signal aborts', async () => {
   await expect(endless).rejects.toThrow('cancelled');
   await stoppable.close();
 });
+
+it('stops a statement whose signal aborts as it starts', async () => {
+  for (let round = 0; round < 20; round++) {
+    const abort = new AbortController();
+    const stoppable = new Workspace(abort.signal);
+    const endless = stoppable.use((connection) => {
+      const running = connection.run('SELECT sum(hash(range)) FROM range(1000000000000)');
+      abort.abort(new Error('cancelled'));
+      return running;
+    });
+    await expect(endless).rejects.toThrow('cancelled');
+    await stoppable.close();
+  }
+});
