@@ -61,7 +61,7 @@ export interface Session {
 
   /** A number that grows whenever the link carries something, such as bytes or rows. The watchdog reads it. */
   traffic(): number;
-  /** False once the link is known to be lost. */
+  /** False once the link is known to be lost, or should serve no further load. */
   isOpen(): boolean;
   /** Ends the connection at once, even mid-statement or on a frozen link. Never fails. */
   close(): Promise<void>;

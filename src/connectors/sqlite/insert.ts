@@ -20,18 +20,17 @@ export async function insertBatch(
   const transfers = columns.map(transferOf);
   const tuple = `(${transfers.map(({ marker }) => marker).join(', ')})`;
   const names = columns.map(({ name }) => sqliteDialect.quoteName(name)).join(', ');
-  const insert = (rows: number) =>
-    link.prepare(`INSERT INTO ${quoteTable(sqliteDialect, table)} (${names}) VALUES ${Array(rows).fill(tuple).join()}`);
-  const groupSize = Math.min(512, 2 ** Math.floor(Math.log2(MOST_PARAMETERS / columns.length)));
-  const fullGroup = batch.rows >= groupSize ? await insert(groupSize) : undefined;
+  const insert = `INSERT INTO ${quoteTable(sqliteDialect, table)} (${names}) VALUES`;
+  const mostRows = Math.min(512, MOST_PARAMETERS / columns.length);
   const loaded = { rows: 0, bytes: 0 };
   for await (const rows of work.stream(
     `SELECT ${transfers.map(({ select }) => select).join(', ')} FROM (${batch.sql}\n)`,
   )) {
-    for (let start = 0; start < rows.length; start += groupSize) {
-      const group = rows.slice(start, start + groupSize);
+    while (rows.length > 0) {
+      // Groups come in powers of two, since the link keeps a statement for each size.
+      const group = rows.splice(0, 2 ** Math.floor(Math.log2(Math.min(rows.length, mostRows))));
       const values = group.flatMap((row) => transfers.map((transfer, at) => transfer.parameter(row[at])));
-      await link.all((group.length === groupSize ? fullGroup : undefined) ?? (await insert(group.length)), values);
+      await link.all(await link.prepared(`${insert} ${Array(group.length).fill(tuple).join()}`), values);
       loaded.rows += group.length;
       for (const value of values) loaded.bytes += typeof value === 'string' ? value.length : 8;
     }

@@ -6,7 +6,8 @@ import { isBusy } from './errors';
 import type { Parameter } from './values';
 
 const LOCK_WAIT_MS = 20_000;
-const KEPT_STATEMENTS = 16;
+const MOST_KEPT_CHARACTERS = 300_000;
+const INTERRUPT_EVERY_MS = 10;
 
 interface Statement {
   raw(on: boolean): void;
@@ -27,7 +28,10 @@ export class Link {
   private closing?: Promise<void>;
   private readonly db: Libsql;
   private pending: Promise<unknown> = Promise.resolve();
-  private readonly kept = new Map<string, Statement>();
+  /** Collecting a statement while another one runs would block this thread until that ended, so all are kept. */
+  private readonly kept: Statement[] = [];
+  private keptCharacters = 0;
+  private readonly byText = new Map<string, Statement>();
   private knownEncoding?: string;
   private isStepping = false;
   private openRows?: Iterator<unknown[]>;
@@ -48,19 +52,24 @@ export class Link {
   prepare(text: string): Promise<Statement> {
     return this.whenUnlocked(async () => {
       const statement = (await this.track(() => this.db.prepare(text) as Promise<unknown>)) as Statement;
+      this.kept.push(statement);
+      this.keptCharacters += text.length;
       if (statement.columns().length > 0) statement.raw(true);
       statement.safeIntegers(true);
       return statement;
     });
   }
 
-  /** Like `prepare`, but keeps the most recent statements, since the catalogue's are asked for again and again. */
+  /** Like `prepare`, for a statement that is asked for again and again. */
   async prepared(text: string): Promise<Statement> {
-    const statement = this.kept.get(text) ?? (await this.prepare(text));
-    this.kept.delete(text);
-    const [oldest = ''] = this.kept.set(text, statement).keys();
-    if (this.kept.size > KEPT_STATEMENTS) this.kept.delete(oldest);
+    const statement = this.byText.get(text) ?? (await this.prepare(text));
+    this.byText.set(text, statement);
     return statement;
+  }
+
+  /** Whether its statements take so much memory that the next load should have a new link. */
+  get isFull(): boolean {
+    return this.keptCharacters > MOST_KEPT_CHARACTERS;
   }
 
   async encoding(): Promise<string> {
@@ -81,7 +90,7 @@ export class Link {
         () => (this.isStepping = false),
       );
       // libsql raises the first step's error only now.
-      return this.rest(rows.next(), rows);
+      return this.rest(this.step(rows), rows);
     });
   }
 
@@ -113,27 +122,44 @@ export class Link {
   }
 
   private async release(): Promise<void> {
+    // SQLite forgets an interrupt that comes before the statement has started on its thread, so it is repeated.
     // Interrupting a script would block this thread until the script ended.
-    if (this.isStepping) this.db.interrupt();
+    const interrupting = setInterval(() => {
+      if (this.isStepping) this.db.interrupt();
+    }, INTERRUPT_EVERY_MS);
     await this.pending.catch(() => undefined);
-    try {
-      // libsql frees a statement, and with it the connection and its locks, only when it is garbage collected.
-      // Rolling back a change of schema makes an open statement fail at its next step, which releases them now.
-      await this.db.exec('SAVEPOINT closing; CREATE TEMP TABLE closing (x); ROLLBACK');
-      while (this.openRows && !this.openRows.next().done);
-    } catch {
-      // That failure is the one that was asked for.
-    }
+    clearInterval(interrupting);
+    // libsql frees a statement, and with it the connection and its locks, only when it is garbage collected.
+    this.endOpenRows();
+    // This fails when there is no transaction.
+    await (this.db.exec('ROLLBACK') as Promise<void>).catch(() => undefined);
     this.holdLock(false);
     this.db.close();
   }
 
+  /** An interrupted statement fails at its next step, which releases its locks. */
+  private endOpenRows(): void {
+    try {
+      if (this.openRows) this.db.interrupt();
+      while (this.openRows) this.step(this.openRows);
+    } catch {
+      // That failure is the one that was asked for.
+    }
+  }
+
   private *rest(first: IteratorResult<unknown[]>, rows: Iterator<unknown[]>): Generator<unknown[]> {
-    for (let row = first; !row.done; row = rows.next()) {
+    for (let row = first; !row.done; row = this.step(rows)) {
       yield row.value;
       this.refuseIfClosed();
     }
+  }
+
+  /** Forgets a statement that has ended or failed, since another step would run it again. */
+  private step(rows: Iterator<unknown[]>): IteratorResult<unknown[]> {
     this.openRows = undefined;
+    const row = rows.next();
+    if (!row.done) this.openRows = rows;
+    return row;
   }
 
   private async track<T>(action: () => Promise<T>): Promise<T> {

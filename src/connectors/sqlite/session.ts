@@ -96,7 +96,7 @@ export class SqliteSession implements Session {
 
   /** A file that has been replaced would go on being read as it was. */
   isOpen(): boolean {
-    return !this.isClosed && (!this.opened || this.file === this.fileNow());
+    return !this.isClosed && (!this.opened || (!this.opened.isFull && this.file === this.fileNow()));
   }
 
   async close(): Promise<void> {
