@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
@@ -82,4 +83,13 @@ test('a session that has prepared very much goes on working, but is not lent aga
   expect(session.isOpen()).toBe(false);
   expect(await session.query('SELECT 2')).toEqual([['2']]);
   await session.close();
+});
+
+test('a session that is closed before its first statement starts writes nothing', async () => {
+  const path = join(tempFolder(), 'db.sqlite');
+  const session = new SqliteSession(path, 'write');
+  const running = session.run('CREATE TABLE t (v)').catch((error) => error);
+  await session.close();
+  expect(await running).toMatchObject({ code: 'UNAVAILABLE' });
+  expect(existsSync(path)).toBe(false);
 });

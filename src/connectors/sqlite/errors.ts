@@ -2,6 +2,9 @@ import { codeOf, messageOf, type PenstockError, permanentError, transientError }
 
 export const isBusy = (error: unknown): boolean => /^SQLITE_(BUSY|LOCKED)/.test(codeOf(error) ?? '');
 
+export const closedError = (path: string): PenstockError =>
+  transientError('UNAVAILABLE', `The connection to ${path} was closed.`);
+
 export function classify(error: unknown, path: string): PenstockError | undefined {
   const [code = '', text] = [codeOf(error), messageOf(error)];
   if (text.startsWith('ConnectionFailed')) return permanentError('ACCESS_DENIED', `${path} cannot be opened.`, error);

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import Libsql from 'libsql/promise';
-import { transientError } from '../../model/failure';
-import { isBusy } from './errors';
+import { closedError, isBusy } from './errors';
 import type { Parameter } from './values';
 
 const LOCK_WAIT_MS = 20_000;
@@ -77,9 +76,9 @@ export class Link {
   }
 
   async all(statement: string | Statement, parameters: Parameter[] = []): Promise<unknown[][]> {
-    return [
-      ...(await this.rows(typeof statement === 'string' ? await this.prepare(statement) : statement, parameters)),
-    ];
+    if (typeof statement !== 'string') return [...(await this.rows(statement, parameters))];
+    for (const value of parameters) this.keptCharacters += String(value).length;
+    return this.all(await this.prepare(statement), parameters);
   }
 
   /** Rows as they are stepped through. The file stays locked for reading until the last, or until `close`. */
@@ -131,8 +130,8 @@ export class Link {
     clearInterval(interrupting);
     // libsql frees a statement, and with it the connection and its locks, only when it is garbage collected.
     this.endOpenRows();
-    // This fails when there is no transaction.
-    await (this.db.exec('ROLLBACK') as Promise<void>).catch(() => undefined);
+    const { inTransaction } = this.db as Libsql & { inTransaction: boolean };
+    if (inTransaction) await (this.db.exec('ROLLBACK') as Promise<void>).catch(() => undefined);
     this.holdLock(false);
     this.db.close();
   }
@@ -170,6 +169,6 @@ export class Link {
   }
 
   private refuseIfClosed(): void {
-    if (this.closing) throw transientError('UNAVAILABLE', `The connection to ${this.path} was closed.`);
+    if (this.closing) throw closedError(this.path);
   }
 }

@@ -8,6 +8,7 @@ import type { Loaded, ReadOptions, Session, TextRow, TransactionOptions } from '
 import { render, type Sql, sql } from '../database/sql';
 import { columnOf, describeSource, describeTable, listTables, typedByValues } from './catalogue';
 import { STAGING_SCHEMA, TEXT_MARK } from './dialect';
+import { closedError } from './errors';
 import { insertBatch } from './insert';
 import { Link } from './link';
 import { readBatches } from './read';
@@ -106,6 +107,7 @@ export class SqliteSession implements Session {
 
   private get link(): Link {
     if (this.opened) return this.opened;
+    if (this.isClosed) throw closedError(this.path);
     if (this.purpose === 'write') mkdirSync(dirname(this.path), { recursive: true });
     this.opened = new Link(this.path, this.purpose === 'read' ? 'ro' : 'rwc');
     this.file = this.fileNow();
