@@ -4,7 +4,7 @@ import type { Column } from '../../model/column';
 import { quoteTable, type TableName } from '../database/dialect';
 import type { Loaded } from '../database/driver';
 import { sqliteDialect } from './dialect';
-import type { Link } from './link';
+import type { Link, Statement } from './link';
 import { transferOf } from './values';
 
 const MOST_PARAMETERS = 30_000;
@@ -20,10 +20,10 @@ export async function insertBatch(
   const transfers = columns.map(transferOf);
   const tuple = `(${transfers.map(({ marker }) => marker).join(', ')})`;
   const names = columns.map(({ name }) => sqliteDialect.quoteName(name)).join(', ');
-  const insert = `INSERT INTO ${quoteTable(sqliteDialect, table)} (${names})`;
-  const statementFor = (rows: number) =>
-    link.prepared(`${insert} SELECT * FROM (VALUES ${Array(rows).fill(tuple).join()}) WHERE ?`);
-  const sizes = new Set<number>();
+  const insert = (rows: number) =>
+    link.prepared(`INSERT INTO ${quoteTable(sqliteDialect, table)} (${names})
+      SELECT * FROM (VALUES ${Array(rows).fill(tuple).join()}) WHERE ?`);
+  const bySize = new Map<number, Statement>();
   const mostRows = Math.min(512, MOST_PARAMETERS / columns.length);
   const loaded = { rows: 0, bytes: 0 };
   for await (const rows of work.stream(
@@ -33,13 +33,14 @@ export async function insertBatch(
       // Groups come in powers of two, since the link keeps a statement for each size.
       const group = rows.splice(0, 2 ** Math.floor(Math.log2(Math.min(rows.length, mostRows))));
       const values = group.flatMap((row) => transfers.map((transfer, at) => transfer.parameter(row[at])));
-      await link.all(await statementFor(group.length), [...values, 1]);
-      sizes.add(group.length);
+      const statement = bySize.get(group.length) ?? (await insert(group.length));
+      bySize.set(group.length, statement);
+      await link.all(statement, [...values, 1]);
       loaded.rows += group.length;
       for (const value of values) loaded.bytes += typeof value === 'string' ? value.length : 8;
     }
   }
   // A statement holds its values until it is given others, so each runs once more, with NULLs that it does not insert.
-  for (const size of sizes) await link.all(await statementFor(size), Array<null>(size * columns.length + 1).fill(null));
+  for (const [size, statement] of bySize) await link.all(statement, Array<null>(size * columns.length + 1).fill(null));
   return loaded;
 }

@@ -8,7 +8,7 @@ const LOCK_WAIT_MS = 20_000;
 const MOST_KEPT_CHARACTERS = 300_000;
 const INTERRUPT_EVERY_MS = 10;
 
-interface Statement {
+export interface Statement {
   raw(on: boolean): void;
   safeIntegers(on: boolean): void;
   columns(): { name: string; type: string | null }[];
