@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import { numbers } from '../support/numbers';
 import { SHOP, startProject } from '../support/project';
 
 let project;
@@ -78,7 +79,7 @@ it('keeps the target equal to the source for any arrivals, identical rows and NU
 
 it('keeps more ties than fit in a checkpoint', async () => {
   const copy = await copyOf('id INTEGER PRIMARY KEY, stamp INTEGER NOT NULL', { watermark: 'stamp' });
-  const series = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 25000)';
+  const series = numbers(25000);
   expect(await copy.step(`${series} INSERT INTO T SELECT i, 1 FROM n`)).toBe(25_000);
   expect(await copy.step('INSERT INTO T VALUES (0, 1)')).toBe(1);
   expect(await copy.step('INSERT INTO T VALUES (-1, 1), (-2, 2)')).toBe(2);

@@ -1,9 +1,10 @@
 import { mariadbProgram, startMariadb } from '../support/mariadb';
+import { numbers } from '../support/numbers';
 import { postgresBin, startPostgres } from '../support/postgres';
 import { SHOP, startProject } from '../support/project';
 import { describeWith } from '../support/tools';
 
-const SIXTY = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 60)';
+const SIXTY = numbers(60);
 const SPLIT = { split: { column: 'k', parts: 12 } };
 const AS_NUMBER = { types: { k: 'BIGINT' } };
 

@@ -5,9 +5,10 @@ import { DatabaseSource } from '../../src/connectors/database/source';
 import { groupFiles } from '../../src/connectors/files/groups';
 import { transientError } from '../../src/model/failure';
 import { aroundLoads, peakOf } from '../support/gates';
+import { numbers } from '../support/numbers';
 import { outcomes, SHOP, startProject } from '../support/project';
 
-const HUNDRED = 'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100)';
+const HUNDRED = numbers(100);
 const COUNT = 'SELECT count(*) AS n, count(DISTINCT id) AS ids FROM out';
 
 async function shop(sql, object, more = {}) {

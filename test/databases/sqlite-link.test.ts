@@ -6,9 +6,8 @@ import { runInNewContext } from 'node:vm';
 import Libsql from 'libsql';
 import { Link } from '../../src/connectors/sqlite/link';
 import { SqliteSession } from '../../src/connectors/sqlite/session';
+import { numbers } from '../support/numbers';
 import { tempFolder } from '../support/temp';
-
-const numbers = (count) => `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})`;
 
 /** Lets the driver's thread go on while this one hears nothing of it. */
 const block = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Libsql from 'libsql';
 import { sqliteConnector } from '../../src/connectors/sqlite';
+import { numbers } from '../support/numbers';
 import { closeLater } from '../support/places';
 import { tempFolder } from '../support/temp';
 import { copier } from './copier';
@@ -34,7 +35,7 @@ export function sqliteSinkTests() {
     const { place, table } = sqlite();
     await table.create({ id: 'INTEGER' }, [1], [2]);
     // More than two pieces, so the read stays open, and holds its lock, while its first rows are staged.
-    const query = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 40)
+    const query = `${numbers(40)}
       SELECT id, CAST(printf('%.*c', 1000000, 'x') AS TEXT) AS text FROM n, t`;
     const { copy } = copier(place);
     const large = copy({

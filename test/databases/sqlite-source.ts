@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import Libsql from 'libsql';
 import { sqliteConnector } from '../../src/connectors/sqlite';
+import { numbers } from '../support/numbers';
 import { closeLater } from '../support/places';
 import { tempFolder } from '../support/temp';
 import { failure, idsWhere, readText, sourceOf, work } from './support';
@@ -16,8 +17,6 @@ function sqlite(script?) {
   const place = closeLater(sqliteConnector({ type: 'sqlite', path }, { name: 'db', projectFolder, settings: {} }));
   return { path, db, place, source: (spec = { table: 't' }, parameters?) => sourceOf(place, spec, parameters) };
 }
-
-const numbers = (count) => `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})`;
 
 export function sqliteSourceTests() {
   test('every double is read exactly, and is its own bound', async () => {
